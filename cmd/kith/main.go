@@ -1,0 +1,77 @@
+// Command kith improves a classifier's labels with the links between the things
+// that it classified.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kith/internal/fault"
+)
+
+const about = `kith labels every node of a graph from its links, a few checked labels and a
+classifier's guesses, on one machine, however large the graph.
+
+Exit codes:
+  0         done
+  1         failure, such as a full disk or a damaged store
+  2         wrong usage
+  3         bad input, named as FILE:LINE: cause; nothing was changed
+  4         another process holds the store
+  5         a gate was missed; old outputs are untouched
+  130, 143  interrupted, terminated; with --store the same command resumes`
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use: "kith", Short: "Label the nodes of a graph from its links", Long: about,
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	return root
+}
+
+// commands holds the constructor of every command. Each file adds its own.
+var commands []func() *cobra.Command
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	signals, caught := make(chan os.Signal, 1), make(chan syscall.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		s, _ := (<-signals).(syscall.Signal)
+		caught <- s
+		cancel()
+		// A read from a pipe cannot be cancelled. Leaving is as safe as a crash.
+		time.Sleep(1800 * time.Millisecond)
+		os.Exit(128 + int(s))
+	}()
+
+	command, err := newRoot().ExecuteContextC(ctx)
+	var failed jobError
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		s := <-caught
+		fmt.Fprintln(os.Stderr, "kith: stopped by a signal:", s)
+		return 128 + int(s)
+	case errors.As(err, &failed):
+		fmt.Fprintln(os.Stderr, "kith:", err)
+		return int(fault.KindOf(failed.error))
+	default: // the parser of the command line objected
+		fmt.Fprintf(os.Stderr, "kith: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+		return int(fault.Usage)
+	}
+}

@@ -1,0 +1,73 @@
+// Package model describes how classes, links and a classifier's guesses hang
+// together, in the terms of sections 2.2 and 4.1 of the paper.
+package model
+
+// Matrix has a row and a column for each class. Its rows sum to one.
+type Matrix [][]float64
+
+// AnyType is the Type of a Link that serves every type without one of its own.
+const AnyType = "any"
+
+// Link describes the neighbours that a node has through one type of link.
+type Link struct {
+	// Type is the link as the node sees it: "out" if it links to the
+	// neighbour, "in" if the neighbour links to it, or "mutual". Other layers
+	// and weight bands qualify these, as in "covisit:mutual" or "out:heavy".
+	Type string `json:"type"`
+	// Matrix[a][b] is the chance that such a neighbour of a node of class a
+	// has class b: the paper's beta.
+	Matrix Matrix `json:"matrix"`
+}
+
+// Model is all that propagation needs to know beyond the graph and its evidence.
+type Model struct {
+	Classes []string `json:"classes"`
+	// Shares[a] is the share of all nodes that have class a: the paper's alpha.
+	Shares []float64 `json:"shares"`
+	// Confusion[a][b] is the chance that the classifier names class b for a node
+	// of class a: the paper's gamma. Only priors without a probability use it.
+	Confusion Matrix `json:"confusion,omitempty"`
+	Links     []Link `json:"links"`
+	// Tuning adapts the model to a real graph. Without it the model is the paper's.
+	Tuning *Tuning `json:"tuning,omitempty"`
+}
+
+// Symmetric returns the paper's symmetric model: equal shares, a neighbour in
+// the same class with chance homophily, a prior wrong with chance priorError.
+func Symmetric(classes []string, homophily, priorError float64) *Model {
+	k := len(classes)
+	return &Model{
+		Classes:   classes,
+		Shares:    Diagonal(k, 1/float64(k))[0],
+		Confusion: Diagonal(k, 1-priorError),
+		Links:     []Link{{Type: AnyType, Matrix: Diagonal(k, homophily)}},
+	}
+}
+
+// Diagonal returns the matrix that has same on its diagonal and spreads the
+// rest of each row evenly.
+func Diagonal(classes int, same float64) Matrix {
+	m := make(Matrix, classes)
+	for a := range m {
+		m[a] = make([]float64, classes)
+		for b := range m[a] {
+			m[a][b] = (1 - same) / float64(classes-1)
+		}
+		m[a][a] = same
+	}
+	return m
+}
+
+// Matrix returns the matrix of a type of link, or nil if the model has none.
+func (m *Model) Matrix(linkType string) Matrix {
+	var fallback Matrix
+	for _, link := range m.Links {
+		switch link.Type {
+		case linkType:
+			return link.Matrix
+		case AnyType:
+			fallback = link.Matrix
+		}
+	}
+	return fallback
+}
