@@ -1,0 +1,38 @@
+package format
+
+import "kith/internal/name"
+
+// The limits of what a Reader accepts, beside those of package table and name.MaxLen.
+const (
+	MaxClasses      = 1024    // distinct classes
+	MaxClassLen     = 256     // bytes in a class
+	MaxWeight       = 1e12    // of one arc
+	MaxSparseColumn = 1 << 24 // index in a LIBSVM file
+)
+
+// Options says how to read users' files. The zero value detects everything.
+type Options struct {
+	Names      name.Rules // Reversed holds for arcs and for names files only
+	Format     string     // of graph files: one of GraphFormats, or "" to detect it
+	Undirected bool
+	Separator  string // tab, comma, semicolon, pipe or space, or "" to detect it
+	// Header and NoHeader settle whether a first row is a header, where the file
+	// leaves that open.
+	Header, NoHeader bool
+	Columns          Picks
+	Positive         string // the class whose probability a two-column priors file holds
+
+	SkipBadLines int64  // how many bad lines to pass over
+	Rejects      string // where they go; kith-rejects.tsv by default
+
+	IgnoreColumns, KeepColumns []string // of feature tables
+	MapClass                   []string // each FROM=TO
+	Classes                    []string
+}
+
+// Picks name columns by their header or by their number from 1. Weight may be "none".
+type Picks struct {
+	Src, Dst, Weight string
+	Node, Class      string
+	ID, Name         string
+}
