@@ -147,7 +147,7 @@ func (e *evolution) bestCuts(count int) Cuts {
 		c, s := centre, span
 		for _, shift := range []float64{0, -reach, reach} {
 			for _, stretch := range []float64{1, 1 - reach, 1 + reach} {
-				try(c+mul(shift, s)/2, mul(s, stretch))
+				try(c+mul(shift/2, s), mul(s, stretch))
 			}
 		}
 	}
