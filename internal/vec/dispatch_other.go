@@ -1,0 +1,19 @@
+//go:build !amd64 || purego
+
+package vec
+
+const useAVX2 = false
+
+// Without assembly these are never reached; they let the callers compile.
+var (
+	exp2AVX2       func(x *float32, n int)
+	log2AVX2       func(dst, x *float32, n int, gain, floor float32)
+	relayAVX2      func(out, in *float32, at *uint16, n int, senders, link *float32)
+	accumulateAVX2 func(sums *int64, at *uint16, in *float32, n int)
+	addRowsAVX2    func(sums *int64, at *uint16, in *float32, n, width int)
+	cavitiesAVX2   func(dst, in *float32, at *uint16, n, width int, fields, weights *float32)
+	normaliseAVX2  func(x *float32, n, width int)
+	mixAVX2        func(dst, x *float32, n, width int, matrix *float32)
+	countAVX2      func(tally *uint8, at *uint16, in *byte, words int)
+	chooseAVX2     func(out, in *byte, at *uint16, n int, choices *uint8)
+)

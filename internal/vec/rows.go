@@ -1,0 +1,75 @@
+package vec
+
+// The functions here work on rows of one number for each class. The width of a
+// row is a multiple of Lanes.
+
+// Lanes is the step in which rows grow.
+const Lanes = 4
+
+// AddRows adds each message, a row, to the sums of the node at its position.
+// Messages lie within ±127 * Unit.
+func AddRows(sums []int64, at []uint16, in []float32, width int) {
+	in = in[:len(at)*width]
+	if useAVX2 && len(at) > 0 {
+		addRowsAVX2(&sums[0], &at[0], &in[0], len(at), width)
+		return
+	}
+	for i, position := range at {
+		sum := sums[int(position)*width:][:width]
+		for c, message := range in[i*width:][:width] {
+			sum[c] += int64(message)
+		}
+	}
+}
+
+// Cavities sets each row of dst to its node's field less its weighted message.
+func Cavities(dst, in []float32, at []uint16, width int, fields, weights []float32) {
+	dst, in = dst[:len(at)*width], in[:len(at)*width]
+	if useAVX2 && len(at) > 0 {
+		cavitiesAVX2(&dst[0], &in[0], &at[0], len(at), width, &fields[0], &weights[0])
+		return
+	}
+	for i, position := range at {
+		row, message, weight := dst[i*width:][:width], in[i*width:][:width], weights[position]
+		for c, field := range fields[int(position)*width:][:width] {
+			row[c] = field - float32(weight*message[c])
+		}
+	}
+}
+
+// Normalise scales each row so that it sums to one.
+func Normalise(x []float32, width int) {
+	if useAVX2 && len(x) >= width {
+		normaliseAVX2(&x[0], len(x)/width, width)
+		return
+	}
+	for ; len(x) >= width; x = x[width:] {
+		var a, b, c, d float32
+		for i := 0; i < width; i += Lanes {
+			a, b, c, d = a+x[i], b+x[i+1], c+x[i+2], d+x[i+3]
+		}
+		total := (a + c) + (b + d)
+		for i := range x[:width] {
+			x[i] /= total
+		}
+	}
+}
+
+// Mix multiplies each row by a square matrix: dst[a] is the sum over b of
+// x[b] * matrix[b*width+a]. dst and x must not overlap.
+func Mix(dst, x []float32, width int, matrix []float32) {
+	dst, matrix = dst[:len(x)], matrix[:width*width]
+	if useAVX2 && len(x) >= width {
+		mixAVX2(&dst[0], &x[0], len(x)/width, width, &matrix[0])
+		return
+	}
+	for ; len(x) >= width; dst, x = dst[width:], x[width:] {
+		row := dst[:width]
+		clear(row)
+		for b, share := range x[:width] {
+			for a, entry := range matrix[b*width:][:width] {
+				row[a] += float32(share * entry)
+			}
+		}
+	}
+}

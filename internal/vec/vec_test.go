@@ -1,0 +1,133 @@
+package vec
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// The tests compare each function with its definition, bit for bit where that
+// is promised. They run on the assembly by default and on the twins under purego.
+
+func floats(rng *rand.Rand, n int, low, high float32) []float32 {
+	x := make([]float32, n)
+	for i := range x {
+		x[i] = low + (high-low)*rng.Float32()
+	}
+	return x
+}
+
+func positions(rng *rand.Rand, n, nodes int) []uint16 {
+	at := make([]uint16, n)
+	for i := range at {
+		at[i] = uint16(rng.IntN(nodes))
+	}
+	return at
+}
+
+func TestExpAndLog(t *testing.T) {
+	x := floats(rand.New(rand.NewPCG(1, 1)), 5003, minExponent, maxExponent)
+	powers, logs := slices.Clone(x), make([]float32, len(x))
+	Exp2(powers)
+	Log2(logs, powers, 0.5, 0.25)
+	for i, power := range powers {
+		if p, q := exp2Ratio(x[i]); power != p/q || math.Abs(float64(power)/math.Exp2(float64(x[i]))-1) > 3e-7 {
+			t.Fatalf("2^%v = %v", x[i], power)
+		}
+		y := float32(0.5*power) + 0.25
+		want := math.Log2(float64(y))
+		if logs[i] != logRatio(y, 1) || math.Abs(float64(logs[i])/Unit-want) > 3e-7*max(1, math.Abs(want)) {
+			t.Fatalf("log2 %v = %v", y, logs[i]/Unit)
+		}
+	}
+}
+
+func TestRelayAndAccumulate(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	senders, link := new([TileSize]Sender), &Link{{0.98, 0.02}, {0.4, 0.6}}
+	for i := range senders {
+		senders[i] = Sender{float32(rng.NormFloat64() * math.Pow(10, float64(i%5)-1)), rng.Float32() / Unit}
+	}
+	for n := range 150 {
+		at, in, out := positions(rng, n, TileSize), floats(rng, n, -5*Unit, 5*Unit), make([]float32, n)
+		Relay(out, in, at, senders, link)
+		sums := new([TileSize]int64)
+		Accumulate(sums, at, in)
+		for i, position := range at {
+			sums[position] -= int64(in[i])
+			var alone [1]float32 // too short for the assembly
+			Relay(alone[:], in[i:], at[i:i+1], senders, link)
+			s := senders[position]
+			x := math.Exp2(min(float64(s.Field-s.Weight*in[i]), 200))
+			if want := math.Log2((0.6*x + 0.4) / (0.02*x + 0.98)); out[i] != alone[0] || math.Abs(float64(out[i])/Unit-want) > 2e-6 {
+				t.Fatalf("message %d of %d is %v; the twin has %v and the formula %v", i, n, out[i]/Unit, alone[0]/Unit, want)
+			}
+		}
+		if *sums != [TileSize]int64{} {
+			t.Fatalf("the sums of %d messages are wrong", n)
+		}
+	}
+}
+
+func TestRows(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 3))
+	const nodes, n = 9, 21
+	for _, width := range []int{4, 8, 12, 16, 44, 256} {
+		at, in := positions(rng, n, nodes), floats(rng, n*width, -30*Unit, 0)
+		fields, weights, matrix := floats(rng, nodes*width, 1, 9), floats(rng, nodes, 0, 1./Unit), floats(rng, width*width, 0, 1)
+		sums, wantSums := make([]int64, nodes*width), make([]int64, nodes*width)
+		x, mixed := make([]float32, n*width), make([]float32, n*width)
+		AddRows(sums, at, in, width)
+		Cavities(x, in, at, width, fields, weights)
+		Normalise(x, width)
+		Mix(mixed, x, width, matrix)
+		for i, position := range at {
+			row, want := make([]float32, width), make([]float32, width)
+			var lanes [Lanes]float32
+			for c := range row {
+				wantSums[int(position)*width+c] += int64(in[i*width+c])
+				row[c] = fields[int(position)*width+c] - float32(weights[position]*in[i*width+c])
+				lanes[c%Lanes] += row[c]
+			}
+			for b := range row {
+				for a := range want {
+					want[a] += float32(row[b] / ((lanes[0] + lanes[2]) + (lanes[1] + lanes[3])) * matrix[b*width+a])
+				}
+			}
+			if !slices.Equal(mixed[i*width:][:width], want) {
+				t.Fatalf("width %d: row %d differs", width, i)
+			}
+		}
+		if !slices.Equal(sums, wantSums) {
+			t.Fatalf("width %d: the sums differ", width)
+		}
+	}
+}
+
+func TestBits(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 4))
+	const nodes = 5
+	choices, tally := &[TileSize]Choice{0, OneAfterZero, OneAfterOne, OneAfterZero | OneAfterOne}, new(Tally)
+	for _, n := range []int{0, 1, 7, 8, 31, 32, 63, 64, 65, 200, 9001} {
+		at, in, out := positions(rng, n, nodes), make([]byte, (n+7)/8), make([]byte, (n+7)/8)
+		for i := range in {
+			in[i] = byte(rng.Uint32())
+		}
+		tally.Count(at, in)
+		Choose(out, in, at, choices)
+		var ones [nodes]int64
+		for i, position := range at {
+			bit := in[i/8] >> (i % 8) & 1
+			ones[position] += int64(bit)
+			if out[i/8]>>(i%8)&1 != byte(choices[position])>>(4*bit)&1 {
+				t.Fatalf("message %d of %d is wrong", i, n)
+			}
+		}
+		for position, want := range ones {
+			if got := tally.Take(uint16(position)); got != want {
+				t.Fatalf("of %d messages node %d counted %d, want %d", n, position, got, want)
+			}
+		}
+	}
+}
