@@ -1,0 +1,247 @@
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+)
+
+// Column names a series of rows by node id. A node without a row takes no space.
+// Other names than these may be used, as for the results of a run.
+type Column string
+
+// The columns of the inputs.
+const (
+	Named         Column = "named"    // ColumnWriter.Named; a node lives while it has a row here
+	GivenLabels   Column = "given"    // ColumnWriter.Class
+	AssumedLabels Column = "assumed"  // ColumnWriter.Class
+	Priors        Column = "priors"   // ColumnWriter.Class or Floats, row by row
+	Features      Column = "features" // ColumnWriter.Features
+)
+
+// chunkRows is the most rows in a chunk. A chunk is a zstd frame of:
+//
+//	varint   rows
+//	varint   the length of gaps, which is 0 if the ids are consecutive from the chunk's mark
+//	varint   the length of lengths, which is 0 if all rows are equally long
+//	gaps     each id less the one before, as varints
+//	lengths  as varints
+//	rows
+const chunkRows = 1 << 13
+
+// ColumnWriter writes rows in strictly rising order of id. Close reports any error.
+type ColumnWriter struct {
+	w       *setWriter
+	column  Column
+	level   int // the set replaces its stack from here up
+	classes []string
+	next    int64 // the least id that may follow
+	rows    rows
+	row     []byte
+}
+
+// WriteColumn replaces a column. Writing nothing removes it.
+func (t *Tx) WriteColumn(column Column) *ColumnWriter { return t.writeColumn(column, 0) }
+
+// PatchColumn replaces the rows written, and leaves the others.
+func (t *Tx) PatchColumn(column Column) *ColumnWriter {
+	if !t.view().Has(column) {
+		return t.writeColumn(column, 0)
+	}
+	return t.writeColumn(column, onTop)
+}
+
+func (t *Tx) writeColumn(column Column, level int) *ColumnWriter {
+	w := &ColumnWriter{w: t.newSet(), column: column, level: level}
+	if slices.Contains(classColumns, column) {
+		t.edit(func(c *contents) { w.classes = c.Classes })
+	}
+	return w
+}
+
+// Put writes a row of bytes, which it copies. An empty row withdraws the node's row.
+func (w *ColumnWriter) Put(id uint32, row []byte) {
+	if int64(id) < w.next {
+		w.w.tx.fail(errors.New("rows of the column " + string(w.column) + " were written out of order, or twice"))
+	}
+	if w.next = int64(id) + 1; len(row) == 0 && w.level == 0 {
+		return
+	}
+	if w.rows.add(id, row); len(w.rows.ids) == chunkRows || len(w.rows.data) >= chunkBytes {
+		w.flush()
+	}
+}
+
+func (w *ColumnWriter) flush() {
+	r, n := &w.rows, len(w.rows.ids)
+	if n == 0 {
+		return
+	}
+	var gaps, lengths []byte
+	if int(r.ids[n-1]-r.ids[0]) != n-1 {
+		for i, id := range r.ids[1:] {
+			gaps = binary.AppendUvarint(gaps, uint64(id-r.ids[i]))
+		}
+	}
+	even := true
+	for i, end := range r.ends {
+		even = even && end == (i+1)*r.ends[0]
+	}
+	for i := 0; i < n && !even; i++ {
+		lengths = binary.AppendUvarint(lengths, uint64(len(r.row(i))))
+	}
+	w.w.addPlain(uint64(r.ids[0]), n, header(n, len(gaps), len(lengths)), gaps, lengths, r.data)
+	r.reset()
+}
+
+// Close puts the rows in the transaction.
+func (w *ColumnWriter) Close() error {
+	w.flush()
+	return w.w.close(func(c *contents, s set) {
+		stack := c.Columns[w.column]
+		if stack = stack[:min(w.level, len(stack))]; s.Items > 0 {
+			stack = stacked(stack, columnSet{s, w.classes})
+		}
+		if c.Columns[w.column] = stack; len(stack) == 0 {
+			delete(c.Columns, w.column)
+		}
+		w.w.tx.staleNodes = w.w.tx.staleNodes || w.column == Named || slices.Contains(classColumns, w.column)
+	})
+}
+
+// rows is a decoded chunk.
+type rows struct {
+	ids  []uint32
+	ends []int
+	data []byte
+}
+
+func (r *rows) reset() { r.ids, r.ends, r.data = r.ids[:0], r.ends[:0], r.data[:0] }
+
+func (r *rows) add(id uint32, row []byte) {
+	r.data = append(r.data, row...)
+	r.ids, r.ends = append(r.ids, id), append(r.ends, len(r.data))
+}
+
+func (r *rows) row(i int) []byte {
+	start := 0
+	if i > 0 {
+		start = r.ends[i-1]
+	}
+	return r.data[start:r.ends[i]]
+}
+
+func (r *rows) decode(plain varints, id uint32) {
+	n, gapBytes, lengthBytes := int(plain.next()), plain.next(), plain.next()
+	gaps, lengths := plain[:gapBytes], plain[gapBytes:gapBytes+lengthBytes]
+	r.data = append(r.data[:0], plain[gapBytes+lengthBytes:]...)
+	r.ids, r.ends = slices.Grow(r.ids[:0], n)[:n], slices.Grow(r.ends[:0], n)[:n]
+	gap, length, end := uint32(1), len(r.data)/n, 0
+	for i := range n {
+		if len(lengths) > 0 {
+			length = int(lengths.next())
+		}
+		if len(gaps) > 0 {
+			gap = uint32(gaps.next())
+		}
+		end += length
+		r.ids[i], r.ends[i] = id, end
+		id += gap
+	}
+}
+
+// rowCursor walks through the rows of one set.
+type rowCursor struct {
+	rows
+	at, chunk int
+	marks     []uint64
+	plain     []byte
+}
+
+var rowCursors pool[rowCursor]
+
+// peek returns the cursor's next id, or end if it has none below that.
+func (s *Snapshot) peek(c *rowCursor, from columnSet, first, end uint32) (id uint32, err error) {
+	for c.at == len(c.ids) {
+		if c.chunk == len(c.marks) || c.marks[c.chunk] >= uint64(end) {
+			return end, nil
+		}
+		if c.plain, err = readExpanded(s.from, from.set, c.chunk, c.plain); err != nil {
+			return 0, err
+		}
+		c.decode(c.plain, uint32(c.marks[c.chunk]))
+		c.chunk++
+		c.at, _ = slices.BinarySearch(c.ids, first)
+	}
+	return min(c.ids[c.at], end), nil
+}
+
+// scan visits the topmost row of each id from first up to end, withdrawn ones too.
+func (s *Snapshot) scan(stack []columnSet, first, end uint32, visit func(id uint32, row []byte) error) (err error) {
+	cursors, recoders := make([]*rowCursor, len(stack)), make([]*recoder, len(stack))
+	for i, from := range stack {
+		c := rowCursors.get()
+		defer rowCursors.put(c)
+		if c.marks, err = s.marksOf(from.set); err != nil {
+			return err
+		}
+		c.reset()
+		c.at, c.chunk = 0, chunkAt(c.marks, uint64(first))
+		cursors[i], recoders[i] = c, newRecoder(from.Classes, s.contents.Classes)
+	}
+	for {
+		// The cursor with the least id goes on until it meets another.
+		best, least, limit := -1, end, end
+		for i, c := range slices.Backward(cursors) {
+			id, err := s.peek(c, stack[i], first, end)
+			if err == nil && id == least && id < end {
+				c.at++ // hidden by a row above
+				id, err = s.peek(c, stack[i], first, end)
+			}
+			if err != nil {
+				return err
+			}
+			if id < least {
+				best, least, id = i, id, least
+			}
+			limit = min(limit, id)
+		}
+		if best < 0 {
+			return nil
+		}
+		for c, recoder := cursors[best], recoders[best]; c.at < len(c.ids) && c.ids[c.at] < limit; c.at++ {
+			row := c.row(c.at)
+			if recoder != nil {
+				row = recoder.recode(row)
+			}
+			if err := visit(c.ids[c.at], row); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Has reports whether a column has been written.
+func (s *Snapshot) Has(column Column) bool { return len(s.contents.Columns[column]) > 0 }
+
+// Rows visits, in order, the rows of the n ids from first up. A row is valid
+// during the call. It has today's classes, so ColumnWriter.Put can copy it to another id.
+func (s *Snapshot) Rows(column Column, first uint32, n int, visit func(id uint32, row []byte) error) error {
+	return s.scan(s.contents.Columns[column], first, uint32(min(int64(first)+int64(n), math.MaxUint32)), func(id uint32, row []byte) error {
+		if len(row) == 0 {
+			return nil
+		}
+		return visit(id, row)
+	})
+}
+
+// fill passes set the rows of n ids, by their distance from first.
+func (s *Snapshot) fill(column Column, first uint32, n int, set func(i int, row []byte)) error {
+	return s.scan(s.contents.Columns[column], first, first+uint32(n), func(id uint32, row []byte) error {
+		if len(row) > 0 {
+			set(int(id-first), row)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,195 @@
+package store
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"kith/internal/curve"
+)
+
+// An edge's gap is its key less the Pair of the key before it, so the low two
+// bits are its direction. A chunk of edges is:
+//
+//	varint  edges
+//	varint  the first Pair
+//	varint  the unit of the weights, or 0 if there are none
+//	varint  the length of the packed gaps, or 0
+//	bytes   packed gaps: for each 64, their width in bits and then their bits; then 8 bytes of padding
+//	zstd    the gaps as varints unless they are packed, and each arc's weight in units as a varint
+//
+// Gaps are packed where they look random. Elsewhere rows repeat, and zstd finds that.
+
+const (
+	packGroup = 64
+	maxWidth  = 56 // so that any gap lies within one load of 8 bytes
+)
+
+// unitWeights holds, by direction, the weights of an edge that states none.
+var unitWeights = [4][2]curve.Weight{curve.Up: {curve.One, 0}, curve.Down: {0, curve.One}, curve.Mutual: {curve.One, curve.One}}
+
+// encodeEdges returns false if the keys are out of order.
+func (c *codec) encodeEdges(b *curve.Batch) (chunk []byte, sorted bool) {
+	c.gaps = slices.Grow(c.gaps[:0], len(b.Keys))[:len(b.Keys)]
+	if !toGaps(c.gaps, b.Keys) {
+		return nil, false
+	}
+	unit := weightUnit(b)
+	widths, size := packedWidths(c.gaps)
+	chunk, plain := c.chunk[:0], c.plain[:0]
+	for _, field := range []uint64{uint64(len(b.Keys)), uint64(b.Keys[0].Pair()), uint64(unit), uint64(size)} {
+		chunk = binary.AppendUvarint(chunk, field)
+	}
+	if size > 0 {
+		chunk = pack(chunk, c.gaps, widths, size)
+	} else {
+		for _, gap := range c.gaps {
+			plain = binary.AppendUvarint(plain, uint64(gap))
+		}
+	}
+	if unit > 0 {
+		plain = appendWeights(plain, b, unit)
+	}
+	if c.plain = plain; len(plain) == 0 {
+		return chunk, true
+	}
+	return c.compress(chunk, plain), true
+}
+
+func toGaps(gaps, keys []curve.Key) (sorted bool) {
+	before := keys[0].Pair()
+	for i, key := range keys {
+		if key <= before|3 && i > 0 {
+			return false
+		}
+		gaps[i], before = key-before, key.Pair()
+	}
+	return true
+}
+
+func appendWeights(plain []byte, b *curve.Batch, unit curve.Weight) []byte {
+	for i, key := range b.Keys {
+		for side, weight := range b.Weights[i] {
+			if key>>side&1 == 0 {
+				continue
+			}
+			if unit == curve.One {
+				weight /= curve.One
+			}
+			plain = binary.AppendUvarint(plain, uint64(weight))
+		}
+	}
+	return plain
+}
+
+// weightUnit returns 0 if every arc weighs One, One if all weights are whole, and else 1.
+func weightUnit(b *curve.Batch) (unit curve.Weight) {
+	for i, w := range b.Weights {
+		if w[0]%curve.One != 0 || w[1]%curve.One != 0 {
+			return 1
+		}
+		if w != unitWeights[b.Keys[i].Direction()] {
+			unit = curve.One
+		}
+	}
+	return unit
+}
+
+// packedWidths returns each group's width and the bytes that packing takes, or 0
+// bytes if the gaps are small or so unlike each other that packing would waste bits.
+func packedWidths(gaps []curve.Key) (widths []uint8, size int) {
+	const leastTypical, mostWasted = 12, 4 // bits
+	widths = make([]uint8, 0, len(gaps)/packGroup+1)
+	typical, total := 0, 0
+	for group := range slices.Chunk(gaps, packGroup) {
+		var all curve.Key
+		for _, gap := range group {
+			all |= gap
+		}
+		width := bits.Len64(uint64(all))
+		if width > maxWidth {
+			return nil, 0
+		}
+		widths = append(widths, uint8(width))
+		typical += bits.Len64(uint64(group[len(group)-1]))
+		total += width
+		size += 1 + (len(group)*width+7)/8
+	}
+	if typical < leastTypical*len(widths) || total > typical+mostWasted*len(widths) {
+		return nil, 0
+	}
+	return widths, size + 8
+}
+
+func pack(chunk []byte, gaps []curve.Key, widths []uint8, size int) []byte {
+	at := len(chunk)
+	chunk = append(chunk, make([]byte, size)...)
+	for g, width := range widths {
+		chunk[at] = width
+		at++
+		var pending uint64
+		var filled uint
+		for _, gap := range gaps[g*packGroup : min((g+1)*packGroup, len(gaps))] {
+			pending |= uint64(gap) << (filled & 7)
+			filled += uint(width)
+			binary.LittleEndian.PutUint64(chunk[at:at+8], pending)
+			at += int(filled >> 3)
+			pending >>= filled & 56
+			filled &= 7
+		}
+		at += int(filled+7) >> 3
+	}
+	return chunk
+}
+
+func unpack(keys []curve.Key, before curve.Key, packed []byte) {
+	for group := range slices.Chunk(keys, packGroup) {
+		width := uint(packed[0])
+		before = unpackGroup(group, before, packed[1:], width)
+		packed = packed[1+(uint(len(group))*width+7)/8:]
+	}
+}
+
+func unpackGroup(keys []curve.Key, before curve.Key, packed []byte, width uint) curve.Key {
+	mask, bit := curve.Key(1)<<width-1, uint(0)
+	for i := range keys {
+		gap := curve.Key(binary.LittleEndian.Uint64(packed[bit>>3:bit>>3+8:bit>>3+8])>>(bit&7)) & mask
+		keys[i] = before + gap
+		before += gap.Pair()
+		bit += width
+	}
+	return before
+}
+
+// decodeEdges replaces the keys and the weights of b.
+func (c *codec) decodeEdges(chunk []byte, b *curve.Batch) (err error) {
+	r := varints(chunk)
+	n, before, unit, size := int(r.next()), curve.Key(r.next()), curve.Weight(r.next()), r.next()
+	packed, frame := r[:size], r[size:]
+	if c.plain, err = c.expand(c.plain, frame); err != nil {
+		return err
+	}
+	keys := slices.Grow(b.Keys[:0], n)[:n]
+	b.Keys, b.Weights, r = keys, b.Weights[:0], c.plain
+	if unit > 0 {
+		b.Weights = slices.Grow(b.Weights, n)[:n]
+	}
+	if size > 0 {
+		unpack(keys, before, packed)
+	} else {
+		for i := range keys {
+			keys[i] = before + curve.Key(r.next())
+			before = keys[i].Pair()
+		}
+	}
+	for i := range b.Weights {
+		var weights [2]curve.Weight
+		for side := range weights {
+			if keys[i]>>side&1 != 0 {
+				weights[side] = unit * curve.Weight(r.next())
+			}
+		}
+		b.Weights[i] = weights
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"kith/internal/fault"
+)
+
+// Format is the version of the files that this package writes.
+const Format = 1
+
+// ErrDamaged is in every error that comes of a store's files being wrong.
+var ErrDamaged = errors.New("damaged")
+
+// The entries of a store's folder.
+const (
+	markerFile  = "KITH-STORE" // made first and removed last; the job holds its lock
+	headFile    = "HEAD"
+	newHeadFile = "HEAD.new"
+	jobFile     = "job"
+	gateFile    = "gate.lock"    // exclusive while the database changes, shared while it is opened
+	readersFile = "readers.lock" // shared while a snapshot is read, exclusive while sets are removed
+	dbDir       = "db"
+	tempDir     = "tmp"
+	cacheDir    = "cache"
+)
+
+// folder is a store's place on a file system. Tests supply one that fails.
+type folder struct {
+	fs  vfs.FS
+	dir string
+}
+
+func (f folder) path(names ...string) string { return filepath.Join(f.dir, filepath.Join(names...)) }
+
+func (f folder) damaged(cause error) error {
+	return fmt.Errorf("the store %s is %w (%w); restore it from a backup, or ingest into a new folder", f.dir, ErrDamaged, cause)
+}
+
+// unreadable explains a failed read: the system refused, or else the files are wrong.
+func (f folder) unreadable(cause error) error {
+	if errno, ok := errors.AsType[syscall.Errno](cause); ok && errno != syscall.ENOENT {
+		return fmt.Errorf("reading the store %s: %w", f.dir, cause)
+	}
+	return f.damaged(cause)
+}
+
+func (f folder) unwritable(cause error) error {
+	return fmt.Errorf("writing to the store %s: %w", f.dir, cause)
+}
+
+func (f folder) missing() error {
+	return fault.Usage.Errorf("there is no store at %s; make one with kith ingest", f.dir)
+}
+
+// isStore tells a store from a folder that is empty or absent, and refuses any other.
+func (f folder) isStore() (bool, error) {
+	names, err := f.fs.List(f.dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case errors.Is(err, syscall.ENOTDIR):
+		return false, fault.Usage.Errorf("--store %s is not a folder", f.dir)
+	case err != nil:
+		return false, err
+	case slices.Contains(names, markerFile):
+		return true, nil
+	}
+	for _, name := range names {
+		if name != "lost+found" && name != ".DS_Store" { // what systems put in any volume or folder
+			return false, fault.Usage.Errorf("%s is not a store and holds other files, such as %s; give --store a new or empty folder", f.dir, name)
+		}
+	}
+	return false, nil
+}
+
+func (f folder) syncDir(dir string) error {
+	d, err := f.fs.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Sync(), d.Close())
+}
+
+// head is the root of a store. Its file is a line of JSON and a line with that
+// line's CRC-32, in every format to come.
+type head struct {
+	Format   int `json:"format"`
+	Manifest set `json:"manifest"` // zero until the first commit
+}
+
+func (h head) empty() bool { return h.Manifest.ID == 0 }
+
+func sealed(line []byte) []byte {
+	return fmt.Appendf(nil, "%s\n%08x\n", line, crc32.ChecksumIEEE(line))
+}
+
+func (f folder) readHead() (head, error) {
+	var h head
+	file, err := f.fs.Open(f.path(headFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := f.fs.Stat(f.path(dbDir)); errors.Is(err, fs.ErrNotExist) {
+			return h, nil // HEAD is written before the database is made
+		}
+	}
+	if err != nil {
+		return h, f.unreadable(err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, 1<<16))
+	if err != nil {
+		return h, f.unreadable(err)
+	}
+	line, _, _ := bytes.Cut(text, []byte("\n"))
+	if !bytes.Equal(text, sealed(line)) {
+		return h, f.damaged(errors.New(headFile + " fails its checksum"))
+	}
+	err = json.Unmarshal(line, &h)
+	if h.Format > Format {
+		return h, fmt.Errorf("the store %s has format %d, and this kith reads up to %d; use a newer kith", f.dir, h.Format, Format)
+	}
+	if err != nil {
+		return h, f.damaged(err)
+	}
+	return h, nil
+}
+
+func (f folder) writeHead(manifest set) error {
+	line, err := json.Marshal(head{Format, manifest})
+	if err != nil {
+		return err
+	}
+	file, err := f.fs.Create(f.path(newHeadFile), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(sealed(line))
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := f.fs.Rename(f.path(newHeadFile), f.path(headFile)); err != nil {
+		return err
+	}
+	return f.syncDir(f.dir)
+}
+
+// remove takes away the store's own entries and no others, in an order that
+// leaves an empty store or an empty folder after any crash.
+func (f folder) remove() error {
+	for _, names := range [][]string{{dbDir, tempDir, cacheDir}, {headFile, newHeadFile, jobFile, gateFile, readersFile}, {markerFile}} {
+		for _, name := range names {
+			if err := f.fs.RemoveAll(f.path(name)); err != nil {
+				return err
+			}
+		}
+		if err := f.syncDir(f.dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}

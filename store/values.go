@@ -1,0 +1,213 @@
+package store
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+// The rows of the inputs' columns are:
+//
+//	Inputs         a varint
+//	a class        one byte
+//	floats         4 bytes each
+//	features       a varint count of dense values, those as floats, then for each sparse one a varint gap in its index and a float
+
+// Inputs has a bit for each kind of input that names a node. Their meanings are the writer's.
+type Inputs uint64
+
+// Class is an index into Snapshot.Classes, or one of these.
+type Class int16
+
+const (
+	// NoClass stands for no label, or no prior.
+	NoClass Class = -1
+	// Soft stands for a prior that gives a probability for each class.
+	Soft Class = -2
+)
+
+// Source says where a label comes from.
+type Source uint8
+
+// The sources of labels.
+const (
+	Unlabelled Source = iota
+	Given
+	Assumed
+)
+
+// FeatureRow holds one node's features.
+type FeatureRow struct {
+	Dense  []float32 // by Schema.Dense; NaN is missing
+	Index  []uint32  // sparse columns, rising and below Schema.Sparse
+	Values []float32 // by Index
+}
+
+// classColumns are the columns whose rows follow the list of classes.
+var classColumns = []Column{GivenLabels, AssumedLabels, Priors}
+
+// Named writes which inputs name a node. With none the node is dead.
+func (w *ColumnWriter) Named(id uint32, by Inputs) {
+	if w.row = w.row[:0]; by != 0 {
+		w.row = binary.AppendUvarint(w.row, uint64(by))
+	}
+	w.Put(id, w.row)
+}
+
+// Class writes a label, or a prior that names a class. NoClass withdraws it.
+func (w *ColumnWriter) Class(id uint32, class Class) {
+	if w.row = w.row[:0]; class >= 0 {
+		w.row = append(w.row, byte(class))
+	}
+	w.Put(id, w.row)
+}
+
+// Floats writes a row of numbers: for a prior, the probability of each class.
+func (w *ColumnWriter) Floats(id uint32, values []float32) {
+	w.row = appendFloats(w.row[:0], values...)
+	w.Put(id, w.row)
+}
+
+// Features writes a node's features.
+func (w *ColumnWriter) Features(id uint32, row FeatureRow) {
+	w.row = appendFloats(binary.AppendUvarint(w.row[:0], uint64(len(row.Dense))), row.Dense...)
+	before := uint32(0)
+	for i, index := range row.Index {
+		w.row = appendFloats(binary.AppendUvarint(w.row, uint64(index-before)), row.Values[i])
+		before = index
+	}
+	w.Put(id, w.row)
+}
+
+func appendFloats(row []byte, values ...float32) []byte {
+	for _, value := range values {
+		row = binary.LittleEndian.AppendUint32(row, math.Float32bits(value))
+	}
+	return row
+}
+
+func floatAt(row []byte, i int) float32 {
+	return math.Float32frombits(binary.LittleEndian.Uint32(row[4*i:]))
+}
+
+func readFloats(values []float32, row []byte) {
+	for i := range min(len(values), len(row)/4) {
+		values[i] = floatAt(row, i)
+	}
+}
+
+func setAll[T any](values []T, value T) {
+	for i := range values {
+		values[i] = value
+	}
+}
+
+// Named reads which inputs name each node.
+func (s *Snapshot) Named(first uint32, by []Inputs) error {
+	clear(by)
+	return s.fill(Named, first, len(by), func(i int, row []byte) { by[i] = Inputs((*varints)(&row).next()) })
+}
+
+// Live reads whether any input names each node.
+func (s *Snapshot) Live(first uint32, live []bool) error {
+	clear(live)
+	return s.fill(Named, first, len(live), func(i int, _ []byte) { live[i] = true })
+}
+
+// Labels reads each node's checked label, or else its assumed one, or else NoClass.
+func (s *Snapshot) Labels(first uint32, classes []Class, sources []Source) error {
+	setAll(classes, NoClass)
+	clear(sources)
+	if err := s.fill(AssumedLabels, first, len(classes), func(i int, row []byte) { classes[i], sources[i] = Class(row[0]), Assumed }); err != nil {
+		return err
+	}
+	return s.fill(GivenLabels, first, len(classes), func(i int, row []byte) { classes[i], sources[i] = Class(row[0]), Given })
+}
+
+// Priors reads each node's prior: NoClass, a class, or Soft. Unless probabilities
+// is nil it has a number for each node and class, which is zero where the prior is not Soft.
+func (s *Snapshot) Priors(first uint32, classes []Class, probabilities []float32) error {
+	setAll(classes, NoClass)
+	clear(probabilities)
+	k := len(s.contents.Classes)
+	return s.fill(Priors, first, len(classes), func(i int, row []byte) {
+		if len(row) == 1 {
+			classes[i] = Class(row[0])
+		} else if classes[i] = Soft; probabilities != nil {
+			readFloats(probabilities[i*k:][:k], row)
+		}
+	})
+}
+
+// Floats reads a column of width numbers for each node, which are NaN where it has no row.
+func (s *Snapshot) Floats(column Column, first uint32, width int, values []float32) error {
+	setAll(values, float32(math.NaN()))
+	return s.fill(column, first, len(values)/width, func(i int, row []byte) { readFloats(values[i*width:][:width], row) })
+}
+
+// Features visits, in order, those of the n ids from first up that have features.
+// A row is valid during the call.
+func (s *Snapshot) Features(first uint32, n int, visit func(id uint32, row FeatureRow) error) error {
+	row := FeatureRow{Dense: make([]float32, len(s.contents.Schema.Dense))}
+	return s.Rows(Features, first, n, func(id uint32, raw []byte) error {
+		r := varints(raw)
+		dense := int(r.next())
+		readFloats(row.Dense, r[:4*dense])
+		setAll(row.Dense[min(dense, len(row.Dense)):], float32(math.NaN()))
+		row.Index, row.Values = row.Index[:0], row.Values[:0]
+		index := uint32(0)
+		for r = r[4*dense:]; len(r) > 0; r = r[4:] {
+			index += uint32(r.next())
+			row.Index, row.Values = append(row.Index, index), append(row.Values, floatAt(r, 0))
+		}
+		return visit(id, row)
+	})
+}
+
+// ClassesOf returns the classes that a column was written under, sorted and in
+// today's spellings. Some may have no row.
+func (s *Snapshot) ClassesOf(column Column) []string {
+	var classes []string
+	for _, c := range s.contents.Columns[column] {
+		classes = append(classes, c.Classes...)
+	}
+	slices.Sort(classes)
+	return slices.Compact(classes)
+}
+
+// recoder rewrites rows of classes or probabilities for a newer list of classes.
+type recoder struct {
+	to  []int // by old class; -1 if it is gone
+	sum []float32
+	row []byte
+}
+
+// newRecoder returns nil if there is nothing to rewrite.
+func newRecoder(from, to []string) *recoder {
+	if from == nil || slices.Equal(from, to) {
+		return nil
+	}
+	r := &recoder{sum: make([]float32, len(to))}
+	for _, class := range from {
+		r.to = append(r.to, slices.Index(to, class))
+	}
+	return r
+}
+
+func (r *recoder) recode(row []byte) []byte {
+	r.row = r.row[:0]
+	if len(row) == 1 && r.to[row[0]] >= 0 {
+		r.row = append(r.row, byte(r.to[row[0]]))
+	} else if len(row) > 1 {
+		clear(r.sum)
+		for from, to := range r.to {
+			if to >= 0 {
+				r.sum[to] += floatAt(row, from)
+			}
+		}
+		if slices.ContainsFunc(r.sum, func(p float32) bool { return p != 0 }) {
+			r.row = appendFloats(r.row, r.sum...)
+		}
+	}
+	return r.row
+}
