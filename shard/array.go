@@ -1,0 +1,132 @@
+package shard
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"kith/internal/budget"
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// array is a stretch of bytes that is either mapped whole or a file.
+type array struct {
+	space  *Space
+	size   int64
+	mapped []byte
+	file   *os.File
+
+	mu sync.Mutex
+	// written holds the checksum of each write to the file, by offset, so that
+	// saving the array does not have to read it back.
+	written map[int64]Extent
+	// saved says that a checkpoint shares the file, which must then not change.
+	saved bool
+}
+
+// newArray returns zeroed bytes, in memory if wantRoom is set and they fit.
+func (s *Space) newArray(size int64, wantRoom bool) (*array, error) {
+	a := &array{space: s, size: max(size, 1)}
+	if !s.admit(a, wantRoom) {
+		return a, a.newFile()
+	}
+	var err error
+	a.mapped, err = anonymous(a.size)
+	return a, err
+}
+
+func anonymous(size int64) ([]byte, error) {
+	b, err := unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return nil, fmt.Errorf("mapping %s of memory: %w; try a smaller --memory", budget.Size(size), err)
+	}
+	budget.Huge(b)
+	return b, nil
+}
+
+func (a *array) newFile() (err error) {
+	if a.file, err = linkableTempFile(a.space.budget); err != nil {
+		return err
+	}
+	a.written, a.saved = map[int64]Extent{}, false
+	return a.file.Truncate(a.size)
+}
+
+// renew prepares the array to be overwritten.
+func (a *array) renew() error {
+	clear(a.written)
+	if !a.saved {
+		return nil
+	}
+	if err := a.file.Close(); err != nil {
+		return err
+	}
+	return a.newFile()
+}
+
+// adopt makes an array of a file that will not change, mapped if it fits.
+func (s *Space) adopt(file *os.File, size int64) (*array, error) {
+	a := &array{space: s, size: size, file: file}
+	if !s.admit(a, size > 0) {
+		return a, nil
+	}
+	var err error
+	a.mapped, err = unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_SHARED)
+	return a, err
+}
+
+func (a *array) writeAt(b []byte, offset int64) error {
+	if a.mapped != nil {
+		copy(a.mapped[offset:], b)
+		return nil
+	}
+	_, err := a.file.WriteAt(b, offset)
+	return err
+}
+
+// writeExtent is writeAt for arrays that a checkpoint may save.
+func (a *array) writeExtent(b []byte, offset int64) error {
+	if a.mapped == nil {
+		extent := Extent{offset, int64(len(b)), crc32.Checksum(b, castagnoli)}
+		a.mu.Lock()
+		a.written[offset] = extent
+		a.mu.Unlock()
+	}
+	return a.writeAt(b, offset)
+}
+
+func (a *array) close() error {
+	if a == nil {
+		return nil
+	}
+	a.space.dismiss(a)
+	var errs []error
+	if a.mapped != nil {
+		errs = append(errs, unix.Munmap(a.mapped))
+	}
+	if a.file != nil {
+		errs = append(errs, a.file.Close())
+	}
+	a.mapped, a.file = nil, nil
+	return errors.Join(errs...)
+}
+
+// View returns bytes as the values that they hold. T has no pointers.
+func View[T any](b []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/sizeOf[T]())
+}
+
+func bytesOf[T any](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*sizeOf[T]())
+}
+
+func sizeOf[T any]() int {
+	var value T
+	return int(unsafe.Sizeof(value))
+}
