@@ -105,7 +105,11 @@ func (s *Store) prepare(ctx context.Context, o Options) error {
 
 // furnish makes the entries that the folder lacks, and empties the temporary ones.
 func (s *Store) furnish(ctx context.Context) (err error) {
-	stale := []string{tempDir, newHeadFile}
+	stale := []string{newHeadFile}
+	spills, _ := s.fs.List(s.path(tempDir)) // the folder itself stays, for readers
+	for _, name := range spills {
+		stale = append(stale, filepath.Join(tempDir, name))
+	}
 	if s.head.empty() {
 		if err := errors.Join(s.syncDir(filepath.Dir(filepath.Clean(s.dir))), s.syncDir(s.dir)); err != nil {
 			return err
@@ -262,6 +266,15 @@ func read(ctx context.Context, f folder) (*Reader, error) {
 
 // Empty reports whether nothing has been committed to the store yet.
 func (r *Reader) Empty() bool { return r.head.empty() }
+
+// TempDir returns the store's folder for spills, or "" if this process cannot
+// write there. Any job empties it, so the files must have no names.
+func (r *Reader) TempDir() string {
+	if dir := r.database.path(tempDir); unix.Access(dir, unix.W_OK) == nil {
+		return dir
+	}
+	return ""
+}
 
 // Close ends the reading.
 func (r *Reader) Close() error { return errors.Join(r.database.swap(nil), r.readers.Close()) }

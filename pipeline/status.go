@@ -1,0 +1,98 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"kith/internal/budget"
+	"kith/store"
+)
+
+// StatusSummary describes a store as of its last commit, and the job that holds it.
+type StatusSummary struct {
+	Store    string        `json:"store"`
+	Bytes    int64         `json:"bytes"` // without the cache
+	Nodes    int64         `json:"nodes"`
+	Arcs     int64         `json:"arcs"`
+	Loops    int64         `json:"loops"`
+	Labels   int64         `json:"labels"`
+	Assumed  int64         `json:"assumed"`
+	Priors   int64         `json:"priors"`
+	Features int           `json:"features"` // columns
+	Classes  []ClassStatus `json:"classes"`
+	Layers   []LayerStatus `json:"layers"`
+	Runs     []store.Run   `json:"runs"`
+	Job      *store.Job    `json:"job"`
+}
+
+// ClassStatus counts the labels of one class.
+type ClassStatus struct {
+	Class   string `json:"class"`
+	Labels  int64  `json:"labels"`
+	Assumed int64  `json:"assumed"`
+}
+
+// LayerStatus counts the edges of one layer.
+type LayerStatus struct {
+	Layer string `json:"layer"`
+	store.EdgeCounts
+}
+
+// Status describes the store in dir. It changes nothing, and works while a job runs.
+func Status(ctx context.Context, dir string) (StatusSummary, error) {
+	if dir == "" {
+		return StatusSummary{}, errNoStore
+	}
+	job := store.Running(dir)
+	r, err := store.Read(ctx, dir)
+	if err != nil {
+		return StatusSummary{}, err
+	}
+	defer r.Close()
+	counts, schema := r.Counts(), r.Schema()
+	s := StatusSummary{
+		Store: dir, Bytes: r.Size(), Nodes: counts.Nodes, Arcs: counts.Arcs, Loops: counts.Loops, Priors: counts.SoftPriors,
+		Features: len(schema.Dense) + schema.Sparse, Classes: []ClassStatus{}, Runs: r.Runs(), Job: job,
+	}
+	for i, class := range r.Classes() {
+		s.Classes = append(s.Classes, ClassStatus{class, counts.Given[i], counts.Assumed[i]})
+		s.Labels += counts.Given[i]
+		s.Assumed += counts.Assumed[i]
+		s.Priors += counts.HardPriors[i]
+	}
+	for _, layer := range r.Layers() {
+		s.Layers = append(s.Layers, LayerStatus{layer, r.LayerCounts(layer)})
+	}
+	return s, nil
+}
+
+func (s StatusSummary) String() string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "store\t%s (%s)\nnodes\t%d\narcs\t%d (%d loops)\n", s.Store, budget.Size(s.Bytes), s.Nodes, s.Arcs, s.Loops)
+	if len(s.Layers) > 1 {
+		for _, layer := range s.Layers {
+			fmt.Fprintf(w, "  %s\t%d\n", layer.Layer, layer.Arcs)
+		}
+	}
+	fmt.Fprintf(w, "labels\t%d checked, %d assumed\n", s.Labels, s.Assumed)
+	for _, class := range s.Classes {
+		fmt.Fprintf(w, "  %s\t%d checked, %d assumed\n", class.Class, class.Labels, class.Assumed)
+	}
+	fmt.Fprintf(w, "priors\t%d\nfeatures\t%d\n", s.Priors, s.Features)
+	for _, run := range s.Runs {
+		outcome := "not published"
+		if run.Published {
+			outcome = "published"
+		}
+		fmt.Fprintf(w, "run %d\t%s, %s\n", run.Number, run.Time.Format(time.RFC3339), outcome)
+	}
+	if s.Job != nil {
+		fmt.Fprintf(w, "held by\t%s\n", s.Job)
+	}
+	_ = w.Flush()
+	return text.String()
+}
