@@ -1,0 +1,96 @@
+package table
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"strconv"
+)
+
+const zeros = 0x3030303030303030
+
+// spread returns the eight decimal digits of n < 1e8, the first in the lowest byte.
+func spread(n uint64) uint64 {
+	v := n/10000 | n%10000<<32
+	high := v * 10486 >> 20 & 0x0000007f0000007f
+	v = high | (v-100*high)<<16
+	high = v * 103 >> 10 & 0x000f000f000f000f
+	return high | (v-10*high)<<8
+}
+
+// appendBytes appends the n lowest bytes of word.
+func appendBytes(dst []byte, word uint64, n int) []byte {
+	return binary.LittleEndian.AppendUint64(dst, word)[:len(dst)+n]
+}
+
+// AppendUint appends n in decimal, eight digits at a time.
+func AppendUint(dst []byte, n uint64) []byte {
+	if n >= 1e8 {
+		return appendBytes(AppendUint(dst, n/1e8), spread(n%1e8)|zeros, 8)
+	}
+	digits := spread(n)
+	skip := bits.TrailingZeros64(digits|1<<56) / 8
+	return appendBytes(dst, (digits|zeros)>>(8*skip), 8-skip)
+}
+
+func appendInt(dst []byte, n int64) []byte {
+	if n < 0 {
+		return AppendUint(append(dst, '-'), -uint64(n))
+	}
+	return AppendUint(dst, uint64(n))
+}
+
+// decades holds, for each binary exponent of a float32, the decimal exponent of
+// its least value, and the power of ten that moves eight digits before the point.
+var decades = func() (table [256]struct {
+	exponent int
+	scale    float64
+}) {
+	for i := range table {
+		exponent := (i - 127) * 78913 >> 18 // times log10(2), rounded down
+		table[i].exponent, table[i].scale = exponent, math.Pow10(7-exponent)
+	}
+	return table
+}()
+
+// appendFloat appends a finite v. Whole numbers are exact. Others have seven
+// significant digits, less any zeros at the end, and an exponent below 0.0001.
+func appendFloat(dst []byte, v float32) []byte {
+	if v < 0 {
+		dst, v = append(dst, '-'), -v
+	}
+	if v >= 1 || v < 0x1p-126 {
+		if v < 1e18 && v == float32(int64(v)) {
+			return AppendUint(dst, uint64(v))
+		}
+		if v >= 1e6 || v < 1 {
+			return strconv.AppendFloat(dst, float64(v), 'g', -1, 32)
+		}
+	}
+	decade := &decades[uint8(math.Float32bits(v)>>23)]
+	n, exponent := uint64(int64(float64(v)*decade.scale)), decade.exponent
+	if n >= 1e8-5 {
+		n, exponent = (n+50)/100, exponent+1
+	} else {
+		n = (n + 5) / 10
+	}
+	digits := spread(n) >> 8
+	count := (bits.Len64(digits) + 7) / 8
+	digits |= zeros
+	switch {
+	case exponent >= 0:
+		return appendPointed(dst, digits, count, exponent+1)
+	case exponent >= -4:
+		return appendBytes(appendBytes(dst, zeros&^0xff00|'.'<<8, 1-exponent), digits, count)
+	}
+	return append(appendPointed(dst, digits, count, 1), 'e', '-', '0'+byte(-exponent/10), '0'+byte(-exponent%10))
+}
+
+// appendPointed appends count digits with a point after the first few.
+func appendPointed(dst []byte, digits uint64, count, whole int) []byte {
+	dst = appendBytes(dst, digits, whole)
+	if count <= whole {
+		return dst
+	}
+	return appendBytes(append(dst, '.'), digits>>(8*whole), count-whole)
+}

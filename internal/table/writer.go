@@ -1,0 +1,300 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go"
+
+	"kith/internal/fault"
+	"kith/internal/name"
+	"kith/internal/parallel"
+	"kith/internal/safefile"
+)
+
+// Type is the type of a column's values.
+type Type uint8
+
+// The types, each with the methods of Block that write it.
+const (
+	Text    Type = iota // Name, Text, String
+	Int                 // Int
+	Float               // Float
+	Float64             // Float64
+)
+
+// Column is a column of an output table.
+type Column struct {
+	Name string
+	Type Type
+}
+
+// Header says whether TSV and CSV start with the names of the columns.
+type Header bool
+
+// The choices of Header.
+const (
+	WithHeader Header = true
+	NoHeader   Header = false
+)
+
+// Writer writes a table that appears whole or not at all. Its bytes depend on
+// the rows and, if compressed or Parquet, on where the caller ends its blocks.
+// Blocks of about 64K rows compress well.
+type Writer struct {
+	file        *safefile.File
+	columns     []Column
+	compression string
+	appendText  func(dst, text []byte, first bool) []byte
+	separator   byte
+	keys        [][]byte // for JSON, what comes before each value
+	parquet     *parquet.Writer
+}
+
+// Create starts a table at path, or on standard output for "-". Callers defer Discard.
+func Create(path string, columns []Column, header Header) (*Writer, error) {
+	w := &Writer{columns: columns, appendText: appendTSV, separator: '\t'}
+	lower := strings.ToLower(path)
+	ext := filepath.Ext(lower)
+	if ext == ".gz" || ext == ".zst" {
+		w.compression, ext = ext, filepath.Ext(strings.TrimSuffix(lower, ext))
+	}
+	switch {
+	case ext == ".xz" || ext == ".bz2" || ext == ".zip" || ext == ".xlsx" || ext == ".parquet" && w.compression != "":
+		return nil, fault.Usage.Errorf("cannot write %s: use .tsv, .csv or .jsonl, with .gz or .zst if you wish, or .parquet", path)
+	case ext == ".csv":
+		w.appendText, w.separator = appendCSV, ','
+	case ext == ".jsonl" || ext == ".ndjson":
+		w.appendText, w.separator, header = appendJSON, ',', NoHeader
+		for _, c := range columns {
+			w.keys = append(w.keys, append(appendJSON(nil, []byte(c.Name), false), ':'))
+		}
+		w.keys[0] = append([]byte{'{'}, w.keys[0]...)
+	}
+	var err error
+	if w.file, err = safefile.Create(path); err != nil {
+		return nil, err
+	}
+	if ext == ".parquet" {
+		w.parquet = newParquetWriter(w.file, columns)
+		return w, nil
+	}
+	// Even with no header this block is written, since an empty file is not valid gzip.
+	first := w.NewBlock()
+	if header {
+		for _, c := range columns {
+			first.String(c.Name)
+		}
+	}
+	if err = first.compress(); err == nil {
+		err = w.Append(first)
+	}
+	if err != nil {
+		w.Discard()
+		return nil, err
+	}
+	return w, nil
+}
+
+// WriteBlocks appends n blocks in order. Workers fill and compress them at once.
+func (w *Writer) WriteBlocks(ctx context.Context, workers, n int, fill func(worker, i int, b *Block) error) error {
+	blocks := make([]*Block, workers)
+	return parallel.Ordered(ctx, workers, n, func(worker, i int) error {
+		if blocks[worker] == nil {
+			blocks[worker] = w.NewBlock()
+		}
+		if err := fill(worker, i, blocks[worker]); err != nil {
+			return err
+		}
+		return blocks[worker].Seal()
+	}, func(worker, _ int) error { return w.Append(blocks[worker]) })
+}
+
+// Append seals a block if need be, writes it and empties it. Calls must not overlap.
+func (w *Writer) Append(b *Block) error {
+	if err := b.Seal(); err != nil {
+		return err
+	}
+	if b.group != nil {
+		return b.group.commit()
+	}
+	out := b.text
+	if w.compression != "" {
+		out = b.packed
+	}
+	b.text, b.packed = b.text[:0], b.packed[:0]
+	_, err := w.file.Write(out)
+	return err
+}
+
+// Commit ends the table and puts it in place.
+func (w *Writer) Commit() error {
+	if w.parquet != nil {
+		if err := w.parquet.Close(); err != nil {
+			return err
+		}
+	}
+	return w.file.Commit()
+}
+
+// Discard drops the table, unless it was committed.
+func (w *Writer) Discard() { w.file.Discard() }
+
+// Block collects rows, cell by cell from left to right. One goroutine uses it at a time.
+type Block struct {
+	w            *Writer
+	column       int
+	text, packed []byte
+	scratch      []byte
+	gzip         *gzip.Writer
+	zstd         *zstd.Encoder
+	group        *rowGroup
+}
+
+// NewBlock returns an empty block.
+func (w *Writer) NewBlock() *Block {
+	b := &Block{w: w}
+	if w.parquet != nil {
+		b.group = newRowGroup(w.parquet, len(w.columns))
+	}
+	return b
+}
+
+// open returns the text so far, ready for the next value.
+func (b *Block) open() []byte {
+	if b.w.keys != nil {
+		return append(b.text, b.w.keys[b.column]...)
+	}
+	return b.text
+}
+
+// close takes the text back with the value in it.
+func (b *Block) close(text []byte) {
+	end := b.w.separator
+	if b.column++; b.column == len(b.w.columns) {
+		b.column, end = 0, '\n'
+		if b.w.keys != nil {
+			text = append(text, '}')
+		}
+	}
+	text = append(text, end)
+	b.text = text
+}
+
+// Name adds name i of a list, as text.
+func (b *Block) Name(list *name.List, i int) {
+	switch r := list.Refs[i]; {
+	case !r.IsNumber():
+		b.Text(list.Bytes(r))
+	case b.group != nil || b.w.keys != nil:
+		b.scratch = AppendUint(b.scratch[:0], uint64(r))
+		b.Text(b.scratch)
+	default:
+		b.close(AppendUint(b.text, uint64(r)))
+	}
+}
+
+// Text adds a text cell.
+func (b *Block) Text(text []byte) {
+	if b.group != nil {
+		b.group.addText(text)
+		return
+	}
+	b.close(b.w.appendText(b.open(), text, b.column == 0))
+}
+
+// String is Text for a string.
+func (b *Block) String(text string) { b.Text(unsafe.Slice(unsafe.StringData(text), len(text))) }
+
+// Int adds a whole number.
+func (b *Block) Int(n int64) {
+	if b.group != nil {
+		b.group.add(parquet.Int64Value(n))
+		return
+	}
+	b.close(appendInt(b.open(), n))
+}
+
+// Float adds a number with seven significant digits. In text, a value that is
+// not finite is missing: an empty cell, or JSON's null.
+func (b *Block) Float(v float32) {
+	switch {
+	case b.group != nil:
+		b.group.add(parquet.FloatValue(v))
+	case v >= -math.MaxFloat32 && v <= math.MaxFloat32:
+		b.close(appendFloat(b.open(), v))
+	default:
+		b.missing()
+	}
+}
+
+// Float64 adds a number with as many digits as it takes to read it back.
+func (b *Block) Float64(v float64) {
+	switch size := math.Abs(v); {
+	case b.group != nil:
+		b.group.add(parquet.DoubleValue(v))
+	case size < 1e15 && v == math.Trunc(v):
+		b.Int(int64(v))
+	case size <= math.MaxFloat64:
+		b.close(strconv.AppendFloat(b.open(), v, 'g', -1, 64))
+	default:
+		b.missing()
+	}
+}
+
+func (b *Block) missing() {
+	text := b.open()
+	if b.w.keys != nil {
+		text = append(text, "null"...)
+	}
+	b.close(text)
+}
+
+// Seal compresses the rows so far. It is the part of Append that workers can do at once.
+func (b *Block) Seal() error {
+	switch {
+	case b.group != nil:
+		return b.group.flush()
+	case len(b.text) == 0:
+		return nil
+	}
+	return b.compress()
+}
+
+// compress moves the text into one gzip member or zstd frame.
+func (b *Block) compress() (err error) {
+	switch b.w.compression {
+	case "":
+		return nil
+	case ".zst":
+		if b.zstd == nil {
+			b.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
+				zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+			if err != nil {
+				return err
+			}
+		}
+		b.packed = b.zstd.EncodeAll(b.text, b.packed)
+	case ".gz":
+		if b.gzip == nil {
+			if b.gzip, err = gzip.NewWriterLevel(nil, 2); err != nil {
+				return err
+			}
+		}
+		packed := bytes.NewBuffer(b.packed)
+		b.gzip.Reset(packed)
+		if _, err = b.gzip.Write(b.text); err == nil {
+			err = b.gzip.Close()
+		}
+		b.packed = packed.Bytes()
+	}
+	b.text = b.text[:0]
+	return err
+}
