@@ -41,8 +41,10 @@ func (e *evolution) hear(sent [][2]float64, values [][]float64) float64 {
 		}
 	}
 	e.fields = newFields(tidy(compound(arriving).plus(e.own, Certain, maxBins)))
-	return e.fields.wrong(e.fields.rank(e.even), e.shares)
+	return e.nodeError()
 }
+
+func (e *evolution) nodeError() float64 { return e.fields.wrong(e.fields.rank(e.even), e.shares) }
 
 // worth returns, for each channel, the field that each message gives its receiver.
 func (e *evolution) worth(sent [][2]float64) [][]float64 {

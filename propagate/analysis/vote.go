@@ -85,7 +85,7 @@ func offDiagonal(named model.Matrix, weight []float64) float64 {
 			}
 		}
 	}
-	return sum
+	return min(sum, 1)
 }
 
 // ballot is the vote at a node of one class.

@@ -1,0 +1,94 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"math/bits"
+	"strconv"
+
+	"kith/internal/fault"
+)
+
+// The paper's middle case, which a Recipe takes unless it says otherwise.
+const (
+	defaultHomophily  = 0.7
+	defaultPriorError = 0.3
+)
+
+// Recipe describes a model where there are no data to supply the classes.
+type Recipe struct {
+	Choice
+	Classes   []string  // their names, or their number as the only item
+	Shares    []float64 // equal if nil
+	ClassTree bool      // the classes are the leaves of a binary tree
+}
+
+// Build returns the model. With unequal shares, homophily weighs each pair of
+// nodes as the paper's delta does, so a common class is a likelier neighbour.
+func (r Recipe) Build() (*Model, error) {
+	if r.File != "" {
+		if r.Classes != nil || r.Shares != nil || r.ClassTree {
+			return nil, fault.Usage.Errorf("--model gives the whole model; leave out --classes, --shares and --class-tree")
+		}
+		if err := r.Check(); err != nil {
+			return nil, err
+		}
+		return Load(r.File)
+	}
+	k, named := max(2, len(r.Shares)), len(r.Classes) > 1
+	if named {
+		k = len(r.Classes)
+	} else if len(r.Classes) == 1 {
+		k, _ = strconv.Atoi(r.Classes[0])
+	}
+	if k < 2 || k > MaxClasses {
+		return nil, fault.Usage.Errorf("--classes takes a number from 2 to %d, or as many names", MaxClasses)
+	}
+	homophily, priorError := *cmp.Or(r.Homophily, new(defaultHomophily)), *cmp.Or(r.PriorError, new(defaultPriorError))
+	m := Symmetric(numbered(k), homophily, priorError)
+	if r.ClassTree {
+		if bits.OnesCount(uint(k)) != 1 {
+			return nil, fault.Usage.Errorf("--class-tree needs a power of two of classes, not %d", k)
+		}
+		m = Tree(bits.Len(uint(k))-1, homophily, priorError)
+	}
+	if named {
+		m.Classes = r.Classes
+	}
+	if r.Shares != nil {
+		m.Shares = r.Shares
+	}
+	if err := m.Check(); err != nil {
+		return nil, fault.Usage.Errorf("%w", err)
+	}
+	if r.Shares != nil {
+		m.Links[0].Matrix.weigh(m.Shares)
+	}
+	return m, nil
+}
+
+// numbered returns k names in sorted order. Two classes have the paper's.
+func numbered(k int) []string {
+	if k == 2 {
+		return []string{"green", "red"}
+	}
+	names := make([]string, k)
+	for class := range names {
+		names[class] = fmt.Sprintf("c%0*d", len(strconv.Itoa(k-1)), class)
+	}
+	return names
+}
+
+// weigh multiplies each column by a weight, and scales the rows back to a sum of one.
+func (m Matrix) weigh(weights []float64) {
+	for _, row := range m {
+		total := 0.0
+		for b := range row {
+			row[b] = float64(row[b] * weights[b])
+			total += row[b]
+		}
+		for b := range row {
+			row[b] /= total
+		}
+	}
+}
