@@ -27,3 +27,29 @@ func optionalChance(value **float64) func(string) error {
 		return nil
 	}
 }
+
+// addRecipeFlags adds the flags that describe a model where there are no data.
+func addRecipeFlags(flags *pflag.FlagSet, recipe *model.Recipe) {
+	addModelFlags(flags, &recipe.Choice)
+	flags.Lookup("homophily").Usage += " (default 0.7)"
+	flags.Lookup("prior-error").Usage += " (default 0.3)"
+	flags.StringSliceVar(&recipe.Classes, "classes", nil, "the classes' `names`, or their number (default green,red)")
+	flags.Float64SliceVar(&recipe.Shares, "shares", nil, "each class's `share` of the nodes, as in 0.9,0.1 (default: equal)")
+	flags.Lookup("shares").DefValue = ""
+	flags.BoolVar(&recipe.ClassTree, "class-tree", false, "put the classes at the leaves of a binary tree; near ones link and are confused more")
+}
+
+// count is a flag for a number of things, which may be written as 1e9.
+type count int64
+
+func (c *count) Set(text string) error {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(n >= 0 && n <= 1<<53) || n != float64(int64(n)) {
+		return errors.New("give a whole number, such as 50000 or 5e4")
+	}
+	*c = count(n)
+	return nil
+}
+
+func (c *count) String() string { return strconv.FormatInt(int64(*c), 10) }
+func (*count) Type() string     { return "count" }
