@@ -55,13 +55,6 @@ func count(b bool) uint32 {
 	return 0
 }
 
-// fillTile bins the given columns of up to tileRows rows.
-func fillTile(tile []uint8, m sample.Matrix, columns []column, which []int) {
-	for _, i := range which {
-		columns[i].fill(tile[i*tileRows:][:m.Rows], m.Values[i:], m.Width)
-	}
-}
-
 // level is a distinct value and the rows that have it.
 type level struct {
 	value float32
@@ -171,7 +164,9 @@ func bin(ctx context.Context, set sample.Set, threads int) (*binned, error) {
 	}
 	b.tiles = make([]uint8, (set.Rows+tileRows-1)/tileRows*tileRows*set.Width)
 	return b, b.eachTile(ctx, threads, func(tile []uint8, lo, hi int) {
-		fillTile(tile, set.Slice(lo, hi), b.columns, b.usable)
+		for _, i := range b.usable {
+			b.columns[i].fill(tile[i*tileRows:][:hi-lo], set.Values[lo*set.Width+i:], set.Width)
+		}
 	})
 }
 

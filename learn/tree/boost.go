@@ -61,7 +61,7 @@ func (b Boosted) Fit(ctx context.Context, set sample.Set, threads int) (sample.F
 			return sample.Fitted{}, err
 		}
 	}
-	return sample.Fitted{Model: model.finish()}, nil
+	return sample.Fitted{Model: model.compile()}, nil
 }
 
 type booster struct {
@@ -107,9 +107,11 @@ func (b *booster) boost(ctx context.Context, train, held []int, rounds int) (*Mo
 			t.values[i] = rate * min(max(value, -maxStep), maxStep)
 		}
 		err = b.data.eachTile(ctx, b.threads, func(tile []uint8, lo, hi int) {
-			t.addTo(logits[lo*b.outputs:hi*b.outputs], tile, b.outputs)
+			leaves := t.leaves(tile)
 			for row := lo; row < hi; row++ {
-				sample.Softmax(logits[row*b.outputs:][:b.outputs], b.p[row*k:][:k])
+				sums := logits[row*b.outputs:][:b.outputs]
+				t.addLeaf(sums, leaves[row-lo])
+				sample.Softmax(sums, b.p[row*k:][:k])
 			}
 		})
 		if err != nil {

@@ -87,9 +87,9 @@ func (f forest) fit(ctx context.Context, set sample.Set, threads int) (sample.Fi
 	outputs := sample.Outputs(set.Classes)
 	f.trees, f.lanes, f.classes = cmp.Or(f.trees, forestTrees), outputs, true
 	f.depth, f.ridge, f.pull = maxDepth, 1.0/unit, 3
-	// Leaves grow with the set, so that a tree's values stay within about 100 KB;
-	// and shrink in a tiny one, so that it splits at all.
-	f.leastRows = max(min(f.leastRows, 1+set.Rows/40), min(set.Rows, treeRows)*(4+outputs)/16384)
+	// Leaves grow with the set, so that a tree has about 500 at most and stays
+	// quick and small; and they shrink in a tiny set, so that it splits at all.
+	f.leastRows = max(min(f.leastRows, 1+set.Rows/40), min(set.Rows, treeRows)*max(32, outputs)/(1<<15))
 
 	weights, shares := set.UnitWeights(f.costs)
 	firstClass := int32(set.Classes - outputs) // the class of output 0
@@ -135,7 +135,7 @@ func (f forest) fit(ctx context.Context, set sample.Set, threads int) (sample.Fi
 		return sample.Fitted{}, err
 	}
 	unseen, err := f.outOfBag(ctx, data, model, shares, threads)
-	return sample.Fitted{Model: model.finish(), Unseen: unseen}, err
+	return sample.Fitted{Model: model.compile(), Unseen: unseen}, err
 }
 
 // outOfBag predicts each row from the trees that lack it, and a row that every
@@ -144,18 +144,15 @@ func (f *forest) outOfBag(ctx context.Context, data *binned, model *Model, share
 	k, outputs := data.Classes, f.lanes
 	p := make([]float32, data.Rows*k)
 	return p, data.eachTile(ctx, threads, func(tile []uint8, lo, hi int) {
-		var leaves [tileRows]uint32
 		var trees [tileRows]int
 		sums := make([]float64, (hi-lo)*outputs)
 		for i := range model.trees {
 			t := &model.trees[i]
-			t.leaves(tile, hi-lo, &leaves)
+			leaves := t.leaves(tile)
 			for row, leaf := range leaves[:hi-lo] {
 				if f.copies(data.Key(lo+row), i) == 0 {
 					trees[row]++
-					for output, value := range t.values[int(leaf)*outputs:][:outputs] {
-						sums[row*outputs+output] += float64(value)
-					}
+					t.addLeaf(sums[row*outputs:][:outputs], leaf)
 				}
 			}
 		}

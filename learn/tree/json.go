@@ -59,7 +59,7 @@ func (m *Model) UnmarshalJSON(text []byte) error {
 		}
 		loaded.trees = append(loaded.trees, t)
 	}
-	*m = *loaded.finish()
+	*m = *loaded.compile()
 	return nil
 }
 
@@ -88,6 +88,9 @@ func (in *treeJSON) load(m *Model) (tree, error) {
 	n, outputs := len(in.Left), sample.Outputs(m.classes)
 	if n == 0 || len(in.Column) != n || len(in.Right) != n || len(in.Values)%n != 0 || len(in.Values)/n != outputs {
 		return tree{}, errors.New("its lists are empty or differ in length")
+	}
+	if n >= 2<<planes {
+		return tree{}, fmt.Errorf("it has more than %d leaves", 1<<planes)
 	}
 	if m.base == nil && (slices.Min(in.Values) < 0 || slices.Max(in.Values) > 1) {
 		return tree{}, errors.New("a probability is outside 0 to 1")

@@ -3,7 +3,6 @@ package tree
 import (
 	"maps"
 	"slices"
-	"unsafe"
 
 	"kith/learn/sample"
 )
@@ -22,53 +21,22 @@ type tree struct {
 	depth  int
 }
 
-// leaves finds the leaf of every row in a tile. Eight rows go down together, so
-// that their loads overlap. Nothing is bounds-checked: a tree is either grown
-// here or checked as it is loaded.
-func (t *tree) leaves(tile []uint8, rows int, out *[tileRows]uint32) {
-	nodes := unsafe.Pointer(unsafe.SliceData(t.nodes))
-	for row := 0; row < rows; row += 8 {
-		var a, b, c, d, e, f, g, h uint32
-		if t.depth > 0 {
-			at, last := unsafe.Pointer(&tile[row]), uint32(0)
-			for depth := range t.depth {
-				a, b, c, d = step(nodes, a, at, 0), step(nodes, b, at, 1), step(nodes, c, at, 2), step(nodes, d, at, 3)
-				e, f, g, h = step(nodes, e, at, 4), step(nodes, f, at, 5), step(nodes, g, at, 6), step(nodes, h, at, 7)
-				if depth > 6 { // shallow trees are spared a branch that is hard to predict
-					sum := a + b + c + d + e + f + g + h
-					if sum == last {
-						break
-					}
-					last = sum
-				}
-			}
+// leaves finds the leaf of every row in a tile of the training set. The rows go
+// down together, a level at a time, so that their loads overlap.
+func (t *tree) leaves(tile []uint8) (at [tileRows]uint32) {
+	for range t.depth {
+		for row, i := range &at {
+			n := &t.nodes[i]
+			at[row] = n.left + count(n.right&(1<<(tile[int(n.offset)+row]%bins)) != 0)
 		}
-		to := (*[8]uint32)(out[row:])
-		to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = a, b, c, d, e, f, g, h
 	}
+	return at
 }
 
-func step(nodes unsafe.Pointer, i uint32, rows unsafe.Pointer, row uintptr) uint32 {
-	n := (*node)(unsafe.Add(nodes, uintptr(i)*unsafe.Sizeof(node{})))
-	bin := *(*uint8)(unsafe.Add(rows, uintptr(n.offset)+row))
-	return n.left + count(n.right&(1<<(bin%bins)) != 0)
-}
-
-// addTo adds the tree's outputs for the rows of a tile to their sums.
-func (t *tree) addTo(sums []float64, tile []uint8, outputs int) {
-	var leaves [tileRows]uint32
-	t.leaves(tile, len(sums)/outputs, &leaves)
-	if outputs == 1 {
-		for row, leaf := range leaves[:len(sums)] {
-			sums[row] += float64(t.values[leaf])
-		}
-		return
-	}
-	for row, leaf := range leaves[:len(sums)/outputs] {
-		sum := sums[row*outputs:][:outputs]
-		for output, value := range t.values[int(leaf)*outputs:][:outputs] {
-			sum[output] += float64(value)
-		}
+// addLeaf adds the outputs of a node to sums.
+func (t *tree) addLeaf(sums []float64, leaf uint32) {
+	for output, value := range t.values[int(leaf)*len(sums):][:len(sums)] {
+		sums[output] += float64(value)
 	}
 }
 
@@ -80,7 +48,7 @@ type Model struct {
 	base    []float64 // nil in a forest
 	trees   []tree
 	gains   []float64 // by column
-	used    []int     // the columns that some node reads
+	compiled
 }
 
 // add appends a tree and the gains of its splits.
@@ -95,62 +63,11 @@ func newModel(data *binned, base []float64) *Model {
 	return &Model{classes: data.Classes, columns: data.columns, base: base, gains: make([]float64, data.Width)}
 }
 
-// finish lists the columns in use, which alone are binned for a prediction.
-func (m *Model) finish() *Model {
-	used := make([]bool, len(m.columns))
-	for _, t := range m.trees {
-		for _, n := range t.nodes {
-			if n.right != 0 {
-				used[n.offset/tileRows] = true
-			}
-		}
-	}
-	for column := range used {
-		if used[column] {
-			m.used = append(m.used, column)
-		}
-	}
-	return m
-}
-
 // Shape returns the dense columns that the model reads, and its classes.
 func (m *Model) Shape() (width, classes int) { return len(m.columns), m.classes }
 
 // Trees returns the size of the ensemble.
 func (m *Model) Trees() int { return len(m.trees) }
-
-// Predict writes one probability for each class and row. It is fastest on a
-// thousand rows or more at a time.
-func (m *Model) Predict(rows sample.Matrix, p []float32) {
-	// A tree stays in the cache while it serves all tiles of a block.
-	const blockRows = 16 * tileRows
-	outputs, size := sample.Outputs(m.classes), len(m.columns)*tileRows
-	tiles := make([]uint8, (min(rows.Rows, blockRows)+tileRows-1)/tileRows*size)
-	sums := make([]float64, min(rows.Rows, blockRows)*outputs)
-	for first := 0; first < rows.Rows; first += blockRows {
-		n := min(blockRows, rows.Rows-first)
-		for lo := 0; lo < n; lo += tileRows {
-			fillTile(tiles[lo/tileRows*size:], rows.Slice(first+lo, first+min(lo+tileRows, n)), m.columns, m.used)
-		}
-		clear(sums)
-		for i := range m.trees {
-			for lo := 0; lo < n; lo += tileRows {
-				m.trees[i].addTo(sums[lo*outputs:min(lo+tileRows, n)*outputs], tiles[lo/tileRows*size:], outputs)
-			}
-		}
-		for row := range n {
-			sum, out := sums[row*outputs:][:outputs], p[(first+row)*m.classes:][:m.classes]
-			if m.base == nil {
-				average(sum, len(m.trees), out)
-				continue
-			}
-			for output, base := range m.base {
-				sum[output] += base
-			}
-			sample.Softmax(sum, out)
-		}
-	}
-}
 
 // average turns the summed outputs of a forest's trees into probabilities.
 func average(sums []float64, trees int, p []float32) {
@@ -180,13 +97,15 @@ func (m *Model) Explain(rows sample.Matrix, row, class int) sample.Explanation {
 			return float64(values[class]) / float64(len(m.trees))
 		}
 	}
-	tile, shares := make([]uint8, len(m.columns)*tileRows), map[int]float64{}
-	fillTile(tile, rows.Slice(row, row+1), m.columns, m.used)
+	binned, shares := make([]uint8, len(m.columns)), map[int]float64{}
+	for column := range binned {
+		m.columns[column].fill(binned[column:][:1], rows.Row(row)[column:], 0)
+	}
 	for _, t := range m.trees {
 		before := score(t.values[:outputs])
 		e.Base += before
 		for n := t.nodes[0]; n.right != 0; {
-			next := int(n.left) + int(n.right>>tile[n.offset]&1)
+			next := int(n.left) + int(n.right>>binned[n.offset/tileRows]&1)
 			after := score(t.values[next*outputs:][:outputs])
 			shares[int(n.offset/tileRows)] += after - before
 			n, before = t.nodes[next], after
