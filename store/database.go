@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"runtime"
+	"strings"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -28,7 +31,7 @@ func chunkKey(set uint64, chunk int) []byte {
 
 func (f folder) pebbleOptions() *pebble.Options {
 	o := &pebble.Options{
-		FS:                          unlockedFS{f.fs},
+		FS:                          pebbleFS{f.fs},
 		FormatMajorVersion:          pebble.FormatTableFormatV6,
 		CacheSize:                   blockCache,
 		MemTableSize:                64 << 10,
@@ -56,20 +59,34 @@ func (f folder) openPebble(readOnly bool) (*pebble.DB, error) {
 	return pebble.Open(f.path(dbDir), o)
 }
 
-// unlockedFS waives Pebble's lock, which would shut readers out. The store has its own.
-type unlockedFS struct{ vfs.FS }
+// pebbleFS is the store's file system as Pebble sees it.
+type pebbleFS struct{ vfs.FS }
 
-func (unlockedFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+// Lock waives Pebble's lock, which would shut readers out. The store has its own.
+func (pebbleFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+
+func (p pebbleFS) Create(path string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	switch name := filepath.Base(path); {
+	case strings.HasSuffix(name, ".log"):
+		// The log is always empty. Were it on disk, the next Open would flush it on
+		// a goroutine of Pebble's, where a full disk cannot be recovered from.
+		return vfs.NewMem().Create(name, category)
+	case strings.HasPrefix(name, "marker."):
+		// Pebble points a marker at a new MANIFEST before that file's name is durable.
+		if err := (folder{fs: p.FS}).syncDir(filepath.Dir(path)); err != nil {
+			return nil, err
+		}
+	}
+	return p.FS.Create(path, category)
+}
 
 // panicLogger turns what Pebble holds to be fatal into a panic that change recovers.
 type panicLogger struct{}
 
-type fatalError struct{ error }
-
 func (panicLogger) Infof(string, ...any)  {}
 func (panicLogger) Errorf(string, ...any) {}
 func (panicLogger) Fatalf(format string, args ...any) {
-	panic(fatalError{fmt.Errorf(format, args...)})
+	panic(fmt.Errorf(format, args...))
 }
 
 // change opens the database for writing, while no reader is opening it. After a
@@ -83,7 +100,10 @@ func (f folder) change(ctx context.Context, do func(*pebble.DB) error) (err erro
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
-		case error:
+		case error: // besides Fatalf, Pebble panics with the error of a folder's sync
+			if _, bug := cause.(runtime.Error); bug {
+				panic(cause)
+			}
 			err = cause
 		default:
 			panic(cause)

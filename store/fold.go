@@ -20,7 +20,7 @@ func foldFrom(stack []set) (from int, ok bool) {
 	if itemsOf(stack[1:])*foldShare > stack[0].Items {
 		return 0, true
 	}
-	from = len(stack) - 2
+	from = min(len(stack)-2, maxOverlays)
 	for from > 1 && stack[from-1].Items <= 2*itemsOf(stack[from:]) {
 		from--
 	}

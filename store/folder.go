@@ -76,6 +76,8 @@ func (f folder) isStore() (bool, error) {
 		return false, err
 	case slices.Contains(names, markerFile):
 		return true, nil
+	case slices.Contains(names, headFile) && slices.Contains(names, gateFile) && slices.Contains(names, readersFile):
+		return false, f.damaged(errors.New(markerFile + " is missing"))
 	}
 	for _, name := range names {
 		if name != "lost+found" && name != ".DS_Store" { // what systems put in any volume or folder

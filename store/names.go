@@ -51,6 +51,10 @@ func (w *NameWriter) Append(names *name.List) error {
 	if int64(w.Next())+int64(names.Len()) > curve.MaxNodes {
 		w.w.tx.fail(fmt.Errorf("more than %d nodes, which is all that a store holds", int64(curve.MaxNodes)))
 	}
+	full := 1
+	if w.first > 0 {
+		full = 4 // a scan holds a chunk of every segment, so later ones end at a quarter
+	}
 	before, at := &w.last, w.last.Len()-1
 	for i, ref := range names.Refs {
 		if at >= 0 && compareNames(before, at, names, i) >= 0 {
@@ -64,7 +68,7 @@ func (w *NameWriter) Append(names *name.List) error {
 		} else {
 			w.addText(names.Bytes(ref))
 		}
-		if w.numbers+w.texts == chunkRows || w.spelled >= chunkBytes {
+		if (w.numbers+w.texts)*full == chunkRows || w.spelled*full >= chunkBytes {
 			w.flush()
 		}
 	}

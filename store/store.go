@@ -276,5 +276,8 @@ func (r *Reader) TempDir() string {
 	return ""
 }
 
+// CacheDir returns the folder that Store.CacheDir does. A job may be changing its files.
+func (r *Reader) CacheDir() string { return r.database.path(cacheDir) }
+
 // Close ends the reading.
 func (r *Reader) Close() error { return errors.Join(r.database.swap(nil), r.readers.Close()) }

@@ -15,8 +15,10 @@ import (
 // MaxClasses is the most classes that a store holds.
 const MaxClasses = 256
 
-// maxEncoders bounds the chunks in flight, each of which takes up to 4 MiB.
-const maxEncoders = 16
+const (
+	maxEncoders = 16 // chunks being written, each of which takes up to 4 MiB
+	maxReaders  = 8  // chunks being read back, each of which opens a file
+)
 
 // Tx is a change that happens whole or not at all. It starts as the store's last
 // commit, and what it does not touch stays.
@@ -29,6 +31,7 @@ type Tx struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	encoders chan struct{}
+	readers  chan struct{}
 	firstSet uint64 // sets from this number up are not in the database yet
 
 	mutex    sync.Mutex
@@ -42,7 +45,8 @@ type Tx struct {
 // Begin starts a transaction, which fails when ctx ends. Defer its Abort.
 func (s *Store) Begin(ctx context.Context) *Tx {
 	t := &Tx{
-		store: s, encoders: make(chan struct{}, min(s.threads+1, maxEncoders)), firstSet: s.lastSet + 1,
+		store: s, encoders: make(chan struct{}, min(s.threads+1, maxEncoders)), readers: make(chan struct{}, maxReaders),
+		firstSet: s.lastSet + 1,
 		manifest: *s.current.manifest, writers: map[*setWriter]bool{}, staleLayers: map[string]bool{},
 	}
 	t.manifest.Inputs = t.manifest.Inputs.clone()
@@ -85,6 +89,8 @@ func (t *Tx) chunk(set uint64, chunk int, use func([]byte) error) error {
 	if set < t.firstSet {
 		return t.store.chunk(set, chunk, use)
 	}
+	t.readers <- struct{}{}
+	defer func() { <-t.readers }()
 	if err := t.store.readTable(t.tablePath(set), chunkKey(set, chunk), use); err != nil {
 		return fmt.Errorf("reading back %s: %w", t.tablePath(set), err)
 	}
