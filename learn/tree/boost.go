@@ -14,17 +14,18 @@ import (
 const (
 	boostRounds = 400 // at most, by default
 	patience    = 20  // rounds without a better loss on the held-back rows
-	// One of heldBack folds judges the rounds.
-	heldBack = 5
+	// The rounds are judged on one of so many folds, or on as many as it takes to
+	// hold back judgingRows outside the commonest class.
+	folds, judgingRows = 5, 120
+	// fewRounds serve a set of under fewRows, too small to hold any back.
+	fewRounds, fewRows = 30, 50
 	// A set of up to refitRows rows is too small to spare any: once the rounds
 	// are chosen, it is trained on again, whole.
 	refitRows = 1 << 15
-	// rowShare is the share of the rows that each round draws.
-	rowShare = 0.6
 	// maxStep bounds a leaf's Newton step, which a class that is nearly absent inflates.
 	maxStep = 4
-	// fewRounds serve a set with too few rows of its classes to hold any back.
-	fewRounds = 30
+	// A round draws rowShare of the rows, and takes rate of their Newton step.
+	rowShare, rate = 0.8, 0.1
 )
 
 // Boosted learns gradient-boosted trees for the log loss, and chooses their
@@ -40,102 +41,124 @@ func (b Boosted) Fit(ctx context.Context, set sample.Set, threads int) (sample.F
 	if err != nil {
 		return sample.Fitted{}, err
 	}
-	run := booster{data: data, seed: b.Seed, threads: threads, outputs: sample.Outputs(set.Classes)}
-	var shares []float64
-	run.weights, shares = set.UnitWeights(nil)
-	run.base = sample.Logits(shares)
-	rounds := cmp.Or(b.Trees, boostRounds)
-	train, held := sample.Split(set.Folds(heldBack, b.Seed), 0)
-	var model *Model
-	if len(held) < 10 || len(train) < len(held) {
-		rounds = min(rounds, fewRounds)
-	} else {
-		if model, err = run.boost(ctx, train, held, rounds); err != nil {
-			return sample.Fitted{}, err
-		}
-		rounds = len(model.trees) + len(model.trees)/8 // more rows bear more rounds
-		rounds = min(rounds, cmp.Or(b.Trees, boostRounds))
-	}
-	if model == nil || set.Rows <= refitRows {
-		if model, err = run.boost(ctx, slices.Concat(train, held), nil, rounds); err != nil {
-			return sample.Fitted{}, err
+	weights, shares := set.UnitWeights(nil)
+	start := booster{data: data, seed: b.Seed, threads: threads, outputs: sample.Outputs(set.Classes), weights: weights}
+	most, base, foldOf := cmp.Or(b.Trees, boostRounds), sample.Logits(shares), set.Folds(folds, b.Seed)
+
+	var judges []*booster
+	commonest := int32(slices.Index(shares, slices.Max(shares)))
+	for fold, rare := 0, 0; fold < folds && rare < judgingRows && set.Rows >= fewRows; fold++ {
+		if train, held := sample.Split(foldOf, fold); len(held) > 0 && len(train) >= len(held) {
+			judges = append(judges, start.on(base, train, held))
+			for _, row := range held {
+				rare += int(count(set.Truth[row] != commonest))
+			}
 		}
 	}
-	return sample.Fitted{Model: model.compile()}, nil
+	rounds := min(most, fewRounds)
+	if len(judges) > 0 {
+		if rounds, err = bestRounds(ctx, judges, most); err != nil {
+			return sample.Fitted{}, err
+		}
+		if set.Rows > refitRows {
+			return sample.Fitted{Model: judges[0].model(base, rounds)}, nil
+		}
+		rounds = min(rounds+rounds/8, most) // more rows bear more rounds
+	}
+	all, _ := sample.Split(foldOf, folds)
+	whole := start.on(base, all, nil)
+	for range rounds {
+		if err := whole.round(ctx); err != nil {
+			return sample.Fitted{}, err
+		}
+	}
+	return sample.Fitted{Model: whole.model(base, rounds)}, nil
 }
 
+// bestRounds boosts the judges in step until the loss on their held-back rows
+// no longer falls, and returns the best number of rounds.
+func bestRounds(ctx context.Context, judges []*booster, most int) (best int, err error) {
+	k := judges[0].data.Classes
+	var least eval.Score
+	for round := 0; ; round++ {
+		tally := eval.NewTally(k)
+		for _, b := range judges {
+			for _, row := range b.held {
+				tally.AddProbabilities(int(b.data.Truth[row]), b.p[row*k:][:k], float64(b.weights[row]))
+			}
+		}
+		// A smaller gain does not repay the time that a tree adds to every prediction.
+		if loss := tally.LogLoss(); round == 0 || loss < least*0.9995 {
+			best, least = round, loss
+		}
+		if round == most || round == best+patience {
+			return best, nil
+		}
+		for _, b := range judges {
+			if err := b.round(ctx); err != nil {
+				return 0, err
+			}
+		}
+	}
+}
+
+// booster is one run of boosting.
 type booster struct {
 	data             *binned
 	seed             uint64
 	threads, outputs int
 	weights          []float32
-	base             []float64
-	p                []float32 // each row's probabilities so far
-	items            []item
+
+	train, held []int
+	grower      *grower
+	items       []item
+	logits      []float64 // of every row, so far
+	p           []float32
+	trees       []tree
 }
 
-// boost trains on some rows. If others are held back, it stops when their loss
-// no longer falls, and keeps the trees up to the best round.
-func (b *booster) boost(ctx context.Context, train, held []int, rounds int) (*Model, error) {
-	n, k := b.data.Rows, b.data.Classes
+// on starts a run on some rows.
+func (b booster) on(base []float64, train, held []int) *booster {
+	// Random cuts blur the steps of the sum of trees, which then overfits later.
 	r := rules{
-		lanes: 1, depth: 6, leastRows: min(20, 1+n/20), tries: max(6, len(b.data.usable)/4),
-		ridge: 5, pull: 5,
+		lanes: 1, depth: 6, leastRows: min(20, 1+b.data.Rows/20), tries: max(6, len(b.data.usable)/4),
+		random: true, ridge: 5, pull: 10,
 	}
 	if b.outputs > 1 {
 		r.lanes, r.dense = denseLanes, true
 	}
-	const rate = 0.1
-	g := newGrower(b.data, r, b.outputs, b.threads)
-	g.derive = b.derive
-	logits := slices.Repeat(b.base, n)
-	b.p = make([]float32, n*k)
-	sample.Softmax(b.base, b.p[:k])
-	b.p = slices.Repeat(b.p[:k], n)
-
-	model, bestLoss := newModel(b.data, b.base), b.loss(held)
-	var trees []tree // those after the best round
-	var gains [][]float64
-	for round := 0; round < rounds && len(trees) < patience; round++ {
-		seed := sample.Hash(uint64(round), b.seed)
-		b.draw(train, seed)
-		t, err := g.grow(ctx, b.items, nil, seed)
-		if err != nil {
-			return nil, err
-		}
-		for i, value := range t.values {
-			t.values[i] = rate * min(max(value, -maxStep), maxStep)
-		}
-		err = b.data.eachTile(ctx, b.threads, func(tile []uint8, lo, hi int) {
-			leaves := t.leaves(tile)
-			for row := lo; row < hi; row++ {
-				sums := logits[row*b.outputs:][:b.outputs]
-				t.addLeaf(sums, leaves[row-lo])
-				sample.Softmax(sums, b.p[row*k:][:k])
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
-		trees, gains = append(trees, t), append(gains, g.gains)
-		// A gain of under a thousandth does not repay the time of every prediction.
-		if loss := b.loss(held); !loss.Defined() || loss < bestLoss*0.999 {
-			for i := range trees {
-				model.add(trees[i], gains[i])
-			}
-			bestLoss, trees, gains = loss, trees[:0], gains[:0]
-		}
-	}
-	return model, nil
+	b.train, b.held, b.grower = train, held, newGrower(b.data, r, b.outputs, b.threads)
+	b.grower.derive = b.derive
+	p := make([]float32, b.data.Classes)
+	sample.Softmax(base, p)
+	b.logits, b.p = slices.Repeat(base, b.data.Rows), slices.Repeat(p, b.data.Rows)
+	return &b
 }
 
-func (b *booster) loss(rows []int) eval.Score {
-	k := b.data.Classes
-	tally := eval.NewTally(k)
-	for _, row := range rows {
-		tally.AddProbabilities(int(b.data.Truth[row]), b.p[row*k:][:k], float64(b.weights[row]))
+// round adds a tree.
+func (b *booster) round(ctx context.Context) error {
+	seed, k := sample.Hash(uint64(len(b.trees)), b.seed), b.data.Classes
+	b.draw(seed)
+	t, err := b.grower.grow(ctx, b.items, nil, seed)
+	if err != nil {
+		return err
 	}
-	return tally.LogLoss()
+	for i, value := range t.values {
+		t.values[i] = rate * min(max(value, -maxStep), maxStep)
+	}
+	b.trees = append(b.trees, t)
+	return b.data.eachTile(ctx, b.threads, func(tile []uint8, lo, hi int) {
+		leaves := t.leaves(tile)
+		for row := lo; row < hi; row++ {
+			logits := b.logits[row*b.outputs:][:b.outputs]
+			t.addLeaf(logits, leaves[row-lo])
+			sample.Softmax(logits, b.p[row*k:][:k])
+		}
+	})
+}
+
+func (b *booster) model(base []float64, rounds int) *Model {
+	return newModel(b.data, base, b.trees[:rounds])
 }
 
 // derivatives returns the gradient of a row's log-likelihood by one output, and its curvature.
@@ -149,15 +172,15 @@ func (b *booster) derivatives(row, output int) (gradient, curvature float64) {
 // draw picks a round's rows. To choose splits, the gradients of many classes are
 // folded into a few lanes with random signs, which keeps their lengths on
 // average; the leaves' values come from the whole gradients.
-func (b *booster) draw(train []int, seed uint64) {
+func (b *booster) draw(seed uint64) {
 	places := rand.New(rand.NewPCG(seed, 1)).Perm(b.outputs)
 	signs := make([]float64, b.outputs)
 	for output := range signs {
 		signs[output] = float64(sample.Hash(seed, uint64(output))&2) - 1
 	}
-	limit := uint64(min(rowShare, treeRows/float64(len(train))) * (1 << 32))
+	limit := uint64(min(rowShare, treeRows/float64(len(b.train))) * (1 << 32))
 	b.items = b.items[:0]
-	for _, row := range train {
+	for _, row := range b.train {
 		if sample.Hash(b.data.Key(row), seed)>>32 >= limit || b.weights[row] == 0 {
 			continue
 		}

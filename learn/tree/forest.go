@@ -34,11 +34,9 @@ func (b Bagged) Fit(ctx context.Context, set sample.Set, threads int) (sample.Fi
 	if b.Costs != nil && (len(b.Costs) != set.Classes || !(slices.Min(b.Costs) > 0) || math.IsInf(slices.Max(b.Costs), 0)) {
 		return sample.Fitted{}, fmt.Errorf("each of the %d classes needs a cost above zero", set.Classes)
 	}
-	// A node of a wide table sees some columns only: that is as accurate, and
-	// keeps the trees from all being alike.
 	return forest{
 		trees: b.Trees, costs: b.Costs, seed: b.Seed,
-		rules: rules{leastRows: 5, tries: max(8, int(1.5*math.Sqrt(float64(set.Width))))},
+		rules: rules{leastRows: 5},
 		// The chances that a bootstrap sample holds a row more than 0, 1, 2... times.
 		chances: []float64{0.632, 0.264, 0.080, 0.019, 0.004},
 	}.fit(ctx, set, threads)
@@ -54,7 +52,7 @@ type Extra struct {
 func (e Extra) Fit(ctx context.Context, set sample.Set, threads int) (sample.Fitted, error) {
 	return forest{
 		trees: e.Trees, seed: e.Seed,
-		rules:   rules{leastRows: 3, tries: max(8, int(1.5*math.Sqrt(float64(set.Width)))), random: true},
+		rules:   rules{leastRows: 3, random: true},
 		chances: []float64{0.7},
 	}.fit(ctx, set, threads)
 }
@@ -87,6 +85,9 @@ func (f forest) fit(ctx context.Context, set sample.Set, threads int) (sample.Fi
 	outputs := sample.Outputs(set.Classes)
 	f.trees, f.lanes, f.classes = cmp.Or(f.trees, forestTrees), outputs, true
 	f.depth, f.ridge, f.pull = maxDepth, 1.0/unit, 3
+	// A node of a wide table sees some columns only, which keeps the trees from
+	// all being alike.
+	f.tries = max(8, int(1.5*math.Sqrt(float64(set.Width))))
 	// Leaves grow with the set, so that a tree has about 500 at most and stays
 	// quick and small; and they shrink in a tiny set, so that it splits at all.
 	f.leastRows = max(min(f.leastRows, 1+set.Rows/40), min(set.Rows, treeRows)*max(32, outputs)/(1<<15))
@@ -106,10 +107,9 @@ func (f forest) fit(ctx context.Context, set sample.Set, threads int) (sample.Fi
 	type worker struct {
 		*grower
 		items []item
-		tree  tree
 	}
-	model, workers := newModel(data, nil), make([]worker, threads)
-	err = parallel.Ordered(ctx, threads, f.trees, func(i, tree int) (err error) {
+	trees, workers := make([]tree, f.trees), make([]worker, threads)
+	err = parallel.Each(ctx, threads, f.trees, func(i, tree int) (err error) {
 		w := &workers[i]
 		if w.grower == nil {
 			w.grower = newGrower(data, f.rules, outputs, 1)
@@ -125,17 +125,15 @@ func (f forest) fit(ctx context.Context, set sample.Set, threads int) (sample.Fi
 				w.items = append(w.items, it)
 			}
 		}
-		w.tree, err = w.grow(ctx, w.items, shares[firstClass:], sample.Hash(uint64(tree), f.seed))
+		trees[tree], err = w.grow(ctx, w.items, shares[firstClass:], sample.Hash(uint64(tree), f.seed))
 		return err
-	}, func(i, _ int) error {
-		model.add(workers[i].tree, workers[i].gains)
-		return nil
 	})
 	if err != nil {
 		return sample.Fitted{}, err
 	}
+	model := newModel(data, nil, trees)
 	unseen, err := f.outOfBag(ctx, data, model, shares, threads)
-	return sample.Fitted{Model: model.compile(), Unseen: unseen}, err
+	return sample.Fitted{Model: model, Unseen: unseen}, err
 }
 
 // outOfBag predicts each row from the trees that lack it, and a row that every

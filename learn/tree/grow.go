@@ -42,8 +42,7 @@ type grower struct {
 	found   []split
 	total   []int64
 	tree    tree
-	sums    []int64   // gradients, then weights, for each node
-	gains   []float64 // by column, for the last tree
+	sums    []int64 // gradients, then weights, for each node
 }
 
 func newGrower(data *binned, r rules, outputs, threads int) *grower {
@@ -64,12 +63,12 @@ func (g *grower) grow(ctx context.Context, items []item, prior []float64, seed u
 	data := g.splitters[0].data
 	g.random = rand.New(rand.NewPCG(seed, 0))
 	g.columns = append(g.columns[:0], data.usable...)
-	g.gains = make([]float64, data.Width)
-	g.tree, g.sums = tree{nodes: g.tree.nodes[:0]}, g.sums[:0]
+	g.tree, g.sums = tree{nodes: g.tree.nodes[:0], gains: g.tree.gains[:0]}, g.sums[:0]
 	if err := g.divide(ctx, g.addNodes(1), items, 0); err != nil {
 		return tree{}, err
 	}
-	t := tree{nodes: slices.Clone(g.tree.nodes), depth: g.tree.depth, values: make([]float32, len(g.tree.nodes)*g.outputs)}
+	t := tree{nodes: slices.Clone(g.tree.nodes), gains: slices.Clone(g.tree.gains), depth: g.tree.depth}
+	t.values = make([]float32, len(t.nodes)*g.outputs)
 	for output, value := range prior {
 		t.values[output] = float32(value)
 	}
@@ -93,6 +92,7 @@ func (g *grower) addNodes(n int) int {
 	first := len(g.tree.nodes)
 	for i := range n {
 		g.tree.nodes = append(g.tree.nodes, node{left: uint32(first + i)})
+		g.tree.gains = append(g.tree.gains, 0)
 	}
 	g.sums = append(g.sums, make([]int64, 2*n*g.outputs)...)
 	return first
@@ -122,6 +122,7 @@ func (g *grower) divide(ctx context.Context, at int, items []item, depth int) er
 	}
 	left := g.addNodes(2)
 	g.tree.nodes[at] = node{right: best.right, offset: uint32(best.column * tileRows), left: uint32(left)}
+	g.tree.gains[at] = float32(best.score / unit)
 	for child, part := range [2][]item{items[:lefts], items[lefts:]} {
 		if err := g.divide(ctx, left+child, part, depth+1); err != nil {
 			return err
@@ -134,8 +135,9 @@ func (g *grower) divide(ctx context.Context, at int, items []item, depth int) er
 	return nil
 }
 
-// choose returns the best split among columns drawn at random, or none if that
-// gains nothing. It draws again while no column can part the rows at all.
+// choose returns the best split among columns drawn at random, with its gain as
+// its score, or none if it gains nothing. It draws again while no column can
+// part the rows at all.
 func (g *grower) choose(ctx context.Context, items []item) (best split, err error) {
 	whole, mixed := g.sum(items)
 	for next := 0; mixed && best.right == 0 && next < len(g.columns); next += g.tries {
@@ -164,7 +166,7 @@ func (g *grower) choose(ctx context.Context, items []item) (best split, err erro
 	if best.score <= whole {
 		return split{}, nil
 	}
-	g.gains[best.column] += best.score - whole
+	best.score -= whole
 	return best, nil
 }
 

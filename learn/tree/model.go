@@ -18,6 +18,7 @@ type node struct {
 type tree struct {
 	nodes  []node
 	values []float32 // the outputs of every node; inner nodes' serve Explain
+	gains  []float32 // of every node's split; only in a tree just grown
 	depth  int
 }
 
@@ -51,16 +52,16 @@ type Model struct {
 	compiled
 }
 
-// add appends a tree and the gains of its splits.
-func (m *Model) add(t tree, gains []float64) {
-	m.trees = append(m.trees, t)
-	for column, gain := range gains {
-		m.gains[column] += gain
+func newModel(data *binned, base []float64, trees []tree) *Model {
+	m := &Model{classes: data.Classes, columns: data.columns, base: base, trees: trees, gains: make([]float64, data.Width)}
+	for _, t := range trees {
+		for i, n := range t.nodes {
+			if n.right != 0 {
+				m.gains[n.offset/tileRows] += float64(t.gains[i])
+			}
+		}
 	}
-}
-
-func newModel(data *binned, base []float64) *Model {
-	return &Model{classes: data.Classes, columns: data.columns, base: base, gains: make([]float64, data.Width)}
+	return m.compile()
 }
 
 // Shape returns the dense columns that the model reads, and its classes.
