@@ -100,10 +100,9 @@ func (f folder) change(ctx context.Context, do func(*pebble.DB) error) (err erro
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
-		case error: // besides Fatalf, Pebble panics with the error of a folder's sync
-			if _, bug := cause.(runtime.Error); bug {
-				panic(cause)
-			}
+		case runtime.Error:
+			panic(cause)
+		case error: // from Fatalf, or from a failed sync of the folder
 			err = cause
 		default:
 			panic(cause)
