@@ -19,10 +19,10 @@ func (g *Graph) Fill(arcs []Arc, first int64) {
 // span is the indexes of a class.
 type span struct{ start, count uint64 }
 
-// classesOf returns the indexes that the two ends of arc i are drawn from.
-func (g *Graph) classesOf(i uint64) (source, target span) {
-	pair := g.pairs.roll(g.pairDraws.at(i))
-	return g.spans[pair>>8], g.spans[pair&255]
+// classesOf returns the indexes that the two ends of an arc are drawn from.
+func (g *Graph) classesOf(word uint64) (source, target span) {
+	pair := g.pairs.roll(word)
+	return g.spans[uint8(pair>>8)], g.spans[uint8(pair)]
 }
 
 // other returns target, or its neighbour in the span if it would make a loop.
@@ -34,15 +34,15 @@ func (s span) other(target, source uint64) uint64 {
 }
 
 func (g *Graph) fillRandom(arcs []Arc, first uint64) {
-	all := g.levels[0]
 	for n := range arcs {
 		i := first + uint64(n)
-		from, to := g.classesOf(i)
+		from, to := g.classesOf(g.pairDraws.at(i))
 		source, rest := below(g.endDraws.at(i), from.count)
 		source += from.start
 		target := to.other(to.start+times(rest, to.count), source)
-		arcs[n] = Arc{uint32(all.id(source)), uint32(all.id(target))}
+		arcs[n] = Arc{uint32(source), uint32(target)}
 	}
+	g.levels[0].place(arcs)
 }
 
 // The make-up of a Web graph.
@@ -59,7 +59,7 @@ func (g *Graph) fillWeb(arcs []Arc, first uint64) {
 	all := g.levels[0]
 	for n := range arcs {
 		i := first + uint64(n)
-		from, to := g.classesOf(i)
+		from, to := g.classesOf(g.pairDraws.at(i))
 		x, y, z := g.endDraws.at(2*i), g.endDraws.at(2*i+1), g.nearDraws.at(i)
 		source := from.start + times(times(x, x), (from.count+linking-1)/linking)
 		square := times(y, y)
@@ -74,8 +74,9 @@ func (g *Graph) fillWeb(arcs []Arc, first uint64) {
 		if near-to.start < to.count {
 			target = near
 		}
-		arcs[n] = Arc{uint32(all.id(source)), uint32(all.id(to.other(target, source)))}
+		arcs[n] = Arc{uint32(source), uint32(to.other(target, source))}
 	}
+	all.place(arcs)
 }
 
 func (g *Graph) fillTree(arcs []Arc, first uint64) {

@@ -29,7 +29,7 @@ const (
 )
 
 func newPopulation(first, size uint64, weights []float64, seed uint64) *population {
-	p := &population{first: first, size: size, starts: apportion(size, weights), turn: seed | 1}
+	p := &population{first: first, size: size, starts: apportion(size, weights), turn: seed}
 	p.shift = uint8(max(0, bits.Len64(size)-7))
 	p.mask = 1<<p.shift - 1
 	p.width = (size + p.mask) >> p.shift
@@ -67,8 +67,7 @@ func rangeOf(starts []uint64, i uint64) int {
 func (p *population) count(class int) uint64 { return p.starts[class+1] - p.starts[class] }
 
 func (p *population) rotation(row uint64) uint64 {
-	x := (row + 1) * p.turn
-	return times((x^x>>32)*spread, p.width)
+	return (row ^ p.turn) * spread >> 32 * p.width >> 32
 }
 
 // step permutes the whole rectangle, which may be a little larger than size.
@@ -83,6 +82,13 @@ func (p *population) id(index uint64) uint64 {
 		if index = p.step(index); index < p.size {
 			return p.first + index
 		}
+	}
+}
+
+// place turns the indexes at the ends of arcs into nodes. A loop of its own keeps more of them in flight.
+func (p *population) place(arcs []Arc) {
+	for n, arc := range arcs {
+		arcs[n] = Arc{uint32(p.id(uint64(arc.Source))), uint32(p.id(uint64(arc.Target)))}
 	}
 }
 

@@ -126,20 +126,21 @@ func (w Writer) addNodes(block *table.Block, t Table, first, end int64) {
 // bits to a syllable at a fixed width, so names are distinct and sort as ids do.
 // Up to three more syllables vary its length.
 func (w Writer) addHost(names *name.List, node uint32) {
-	const consonants, vowels = "bcdfghklmnprstvz", "aeio"
-	var buffer [32]byte
-	host := buffer[:0]
-	for i := (bits.Len64(uint64(w.Graph.Nodes())) - 1) / 6; i >= 0; i-- {
-		syllable := node >> (6 * i)
-		host = append(host, consonants[syllable>>2&15], vowels[syllable&3])
+	const consonants, vowels, suffix = "bcdfghklmnprstvz", "aeio", ".example"
+	var host [32]byte
+	spell := func(at int, syllable uint64) { host[at], host[at+1] = consonants[syllable>>2&15], vowels[syllable&3] }
+	n := 0
+	for shift := (bits.Len64(uint64(w.Graph.Nodes())) - 1) / 6 * 6; shift >= 0; shift -= 6 {
+		spell(n, uint64(node)>>shift)
+		n += 2
 	}
+	// All three are spelled and the suffix covers the rest, since a branch would be mispredicted.
 	word := name.HashNumber(uint64(node))
-	if word>>62 > 0 {
-		host = append(host, '-')
-	}
-	for i := range word >> 62 {
-		syllable := word >> (6 * i)
-		host = append(host, consonants[syllable>>2&15], vowels[syllable&3])
-	}
-	names.Add(append(host, ".example"...))
+	host[n] = '-'
+	spell(n+1, word)
+	spell(n+3, word>>6)
+	spell(n+5, word>>12)
+	n += int([4]uint8{0, 3, 5, 7}[word>>62])
+	n += copy(host[n:n+len(suffix)], suffix)
+	names.Add(host[:n])
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -36,9 +37,15 @@ func follow[T any](ctx context.Context, r *Report, n int, recursion iter.Seq[T],
 	for item := range recursion {
 		e := note(item)
 		if r.EdgeError = append(r.EdgeError, e.Edge); len(r.EdgeError) > n || ctx.Err() != nil {
-			return
+			break
 		}
 		r.NodeError = append(r.NodeError, e.Node)
+	}
+	// Digits past the twelfth are noise, and would print a prior error of 0.3 as 0.30000000000000004.
+	for _, chances := range [][]float64{r.EdgeError, r.NodeError} {
+		for i, chance := range chances {
+			chances[i] = math.Round(chance*1e12) / 1e12
+		}
 	}
 }
 
