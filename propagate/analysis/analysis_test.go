@@ -131,6 +131,33 @@ func TestUnexpectedSymbolsHaveValuesInOrder(t *testing.T) {
 	}
 }
 
+func TestMeansWeighValuesByHowOftenTheyArrive(t *testing.T) {
+	g := symmetric(2, 20, 0.7, 0.5)
+	g.Evidence = WithLabels(nil, 0.01)
+	l := first(1, g.Schedule(1))[0]
+	rare := 1 // the symbol that only the labelled nodes of one class send
+	if l.Sent[0][1] == 0 {
+		rare = 0
+	}
+	near(t, "the mean", l.Means[1], 0.005*l.Values[1][rare]+0.995*l.Values[1][1-rare], 1e-12)
+}
+
+func TestPapersRuleSendsTheLikelierOfUnequalClasses(t *testing.T) {
+	m, err := model.Recipe{Shares: []float64{0.8, 0.2}, Choice: model.Choice{Homophily: new(0.8), PriorError: new(0.15)}}.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	last := 0.15
+	for i, l := range first(5, Graph{Model: m, Links: []Links{{"mutual", 10}}}.Schedule(1)) {
+		near(t, "the cut", l.Cuts.Origin, 2, 1e-12)
+		near(t, "the edge error", l.Edge, last, 1e-9)
+		if l.Node >= 0.15 {
+			t.Errorf("after round %d the error is %f, no better than the priors'", i+1, l.Node)
+		}
+		last = l.Node
+	}
+}
+
 func TestFirstUnsafe(t *testing.T) {
 	for _, c := range []struct {
 		nodes  int64

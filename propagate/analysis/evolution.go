@@ -12,12 +12,18 @@ type evolution struct {
 	shares, ends []float64
 	even         float64 // the field at which both classes are as likely
 	own          density
-	fields       *fields
+	// calibrated says that classes have the same degrees, so that a node's degree
+	// tells nothing and its field is the true log-ratio of its atom's masses.
+	calibrated bool
+	fields     *fields
 }
 
 func (g Graph) evolve() *evolution {
 	e := &evolution{shares: g.Model.Shares, even: logRatio(g.Model.Shares[0], g.Model.Shares[1])}
 	e.channels, e.ends = g.channels()
+	e.calibrated = !slices.ContainsFunc(e.channels, func(c channel) bool {
+		return math.Abs(c.degree[0]-c.degree[1]) > mul(c.mean, 1e-6)
+	})
 	evidence := g.Evidence
 	if len(evidence) == 0 {
 		evidence = HardPriors(g.orNoEvidence(g.Model.Confusion))
@@ -36,8 +42,7 @@ func (e *evolution) hear(sent [][2]float64, values [][]float64) float64 {
 	arriving := make([]atom, 0, len(e.channels)*len(sent))
 	for c, channel := range e.channels {
 		for s, value := range values[c] {
-			heard := channel.heard(sent[s])
-			arriving = append(arriving, atom{value, [2]float64{mul(channel.degree[0], heard[0]), mul(channel.degree[1], heard[1])}})
+			arriving = append(arriving, atom{value, channel.arriving(sent[s])})
 		}
 	}
 	e.fields = newFields(tidy(compound(arriving).plus(e.own, Certain, maxBins)))
@@ -62,20 +67,14 @@ func (e *evolution) worth(sent [][2]float64) [][]float64 {
 // Beliefs returns the density evolution of belief propagation with two classes.
 func (g Graph) Beliefs() iter.Seq[Errors] {
 	return func(yield func(Errors) bool) {
-		e := g.evolve()
-		// Where classes have the same degrees, a field is the true log-ratio of its
-		// atom's masses. Reading it so keeps rounding from growing with the degree.
-		calibrated := !slices.ContainsFunc(e.channels, func(c channel) bool {
-			return math.Abs(c.degree[0]-c.degree[1]) > mul(c.mean, 1e-6)
-		})
-		for {
+		for e := g.evolve(); ; {
 			f := e.fields
 			sent, meant := make([][2]float64, len(f.at)), make([][2]float64, len(f.at))
 			for i, field := range f.at {
 				sent[i], meant[i] = f.between(i, i+1), [2]float64{logistic(-field), logistic(field)}
 			}
-			if calibrated {
-				meant = sent
+			if e.calibrated {
+				meant = sent // the same but for rounding, which would grow with the degree
 			}
 			edge := f.wrong(f.rank(e.even), e.ends)
 			if !yield(Errors{Edge: edge, Node: e.hear(sent, e.worth(meant))}) {

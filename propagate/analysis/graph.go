@@ -118,3 +118,9 @@ func (c *channel) heard(sent [2]float64) [2]float64 {
 	m := c.matrix
 	return [2]float64{mul(m[0][0], sent[0]) + mul(m[0][1], sent[1]), mul(m[1][0], sent[0]) + mul(m[1][1], sent[1])}
 }
+
+// arriving returns the mean number of such messages at a node of each class.
+func (c *channel) arriving(sent [2]float64) [2]float64 {
+	heard := c.heard(sent)
+	return [2]float64{mul(c.degree[0], heard[0]), mul(c.degree[1], heard[1])}
+}

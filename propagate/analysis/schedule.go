@@ -27,6 +27,11 @@ type Levels struct {
 	// Values[t][s] is what symbol s adds to the field of a node that sees the
 	// link as type Graph.Links[t].
 	Values [][]float64
+	// Means[t] is the predicted mean of the values that arrive by that type.
+	// Where evidence is scarce, a slight surplus of one symbol grows faster than
+	// the signal and turns every node to one class. Taking the observed mean's
+	// excess over this one off each value holds a real graph to the prediction.
+	Means []float64
 	// Sent[s][a] is the predicted chance that a node of class a sends symbol s.
 	Sent [][2]float64
 	// Split is the first symbol whose sender is likelier to have class 1. Edge
@@ -37,13 +42,13 @@ type Levels struct {
 // Schedule returns the levels for two classes and messages of 1 to 8 bits.
 //
 // One bit is the sender's likelier class, as in the paper, wherever that makes
-// the first message a node's prior. Elsewhere the rule would waste the bit, as a
-// rare class may never be the likelier one, and the cuts are those that tell the
-// receiver most.
+// the first message a node's prior and classes have the same degrees. Elsewhere
+// the rule could waste the bit, as a rare class may never be the likelier one,
+// and the cuts are those that tell the receiver most.
 func (g Graph) Schedule(bits int) iter.Seq[Levels] {
 	return func(yield func(Levels) bool) {
 		e := g.evolve()
-		paper := bits == 1 && len(e.fields.at) == 2 && e.fields.at[0] < e.even && e.even < e.fields.at[1]
+		paper := bits == 1 && e.calibrated && len(e.fields.at) == 2 && e.fields.at[0] < e.even && e.even < e.fields.at[1]
 		for {
 			cuts := Cuts{Origin: e.even, Step: 1, Count: 1}
 			if !paper {
@@ -78,6 +83,15 @@ func (e *evolution) quantize(cuts Cuts) Levels {
 		}
 	}
 	l.Values = e.worth(meant)
+	for c, channel := range e.channels {
+		sum, links := 0.0, math.SmallestNonzeroFloat64
+		for s, value := range l.Values[c] {
+			arriving := channel.arriving(l.Sent[s])
+			mean := mul(e.shares[0], arriving[0]) + mul(e.shares[1], arriving[1])
+			sum, links = sum+mul(mean, value), links+mean
+		}
+		l.Means = append(l.Means, sum/links)
+	}
 	l.Node = e.hear(l.Sent, l.Values)
 	return l
 }

@@ -3,7 +3,9 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 
 	"kith/internal/fault"
@@ -23,8 +25,8 @@ type Recipe struct {
 	ClassTree bool      // the classes are the leaves of a binary tree
 }
 
-// Build returns the model. With unequal shares, homophily weighs each pair of
-// nodes as the paper's delta does, so a common class is a likelier neighbour.
+// Build returns the model. With unequal shares, links keep the odds ratios that
+// homophily gives to equal classes, and every class has the same mean degree.
 func (r Recipe) Build() (*Model, error) {
 	if r.File != "" {
 		if r.Classes != nil || r.Shares != nil || r.ClassTree {
@@ -62,7 +64,7 @@ func (r Recipe) Build() (*Model, error) {
 		return nil, fault.Usage.Errorf("%w", err)
 	}
 	if r.Shares != nil {
-		m.Links[0].Matrix.weigh(m.Shares)
+		m.Links[0].Matrix.balance(m.Shares)
 	}
 	return m, nil
 }
@@ -79,16 +81,29 @@ func numbered(k int) []string {
 	return names
 }
 
-// weigh multiplies each column by a weight, and scales the rows back to a sum of one.
-func (m Matrix) weigh(weights []float64) {
-	for _, row := range m {
-		total := 0.0
-		for b := range row {
-			row[b] = float64(row[b] * weights[b])
-			total += row[b]
+// balance rescales the rows and columns of a symmetric matrix until each class
+// has its share of the links' ends (Sinkhorn's iteration). Where zeros rule that
+// out, as between the two sides of a bipartite graph, it comes as near as it can.
+func (m Matrix) balance(shares []float64) {
+	weights := slices.Clone(shares)
+	weighed := func(row []float64) (total float64) {
+		for b, chance := range row {
+			total += float64(chance * weights[b])
 		}
+		return total
+	}
+	for range 200 {
+		next := make([]float64, len(m))
+		for a, row := range m {
+			next[a] = math.Sqrt(weights[a] * shares[a] / weighed(row))
+			next[a] = max(1e-100, min(1e100, next[a]))
+		}
+		weights = next
+	}
+	for _, row := range m {
+		total := weighed(row)
 		for b := range row {
-			row[b] /= total
+			row[b] = row[b] * weights[b] / total
 		}
 	}
 }

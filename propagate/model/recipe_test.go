@@ -34,14 +34,25 @@ func TestTreeIsValidAtTheExtremes(t *testing.T) {
 	}
 }
 
-func TestUnequalSharesWeighPairsOfNodes(t *testing.T) {
-	m, err := Recipe{Shares: []float64{0.8, 0.2}, Choice: Choice{Homophily: new(0.75)}}.Build()
-	if err != nil {
-		t.Fatal(err)
+func TestUnequalSharesKeepOddsAndDegrees(t *testing.T) {
+	build := func(homophily float64) *Model {
+		m, err := Recipe{Shares: []float64{0.99, 0.01}, Choice: Choice{Homophily: &homophily}}.Build()
+		if err == nil {
+			err = m.Check()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return m
 	}
-	// Pairs of classes have links in proportion to 0.48, 0.04, 0.04 and 0.03.
-	expectRow(t, "the rare class's row", m.Matrix("in")[1], 4./7, 3./7)
-	expectRow(t, "the ends", m.Ends("in"), 52./59, 7./59)
+	for homophily, odds := range map[float64]float64{0.2: 1. / 16, 0.5: 1, 0.75: 9} {
+		m := build(homophily)
+		links := m.Matrix("in")
+		expectRow(t, "the odds ratio", []float64{links[0][0] * links[1][1] / links[0][1] / links[1][0]}, odds)
+		expectRow(t, "the ends", m.Ends("in"), 0.99, 0.01)
+	}
+	expectRow(t, "a row without homophily", build(0).Matrix("in")[1], 1, 0)
+	expectRow(t, "a row with nothing else", build(1).Matrix("in")[1], 0, 1)
 }
 
 func TestEndsFollowBothDirections(t *testing.T) {
