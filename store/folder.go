@@ -44,8 +44,9 @@ type folder struct {
 
 func (f folder) path(names ...string) string { return filepath.Join(f.dir, filepath.Join(names...)) }
 
+// damaged does not wrap its cause, which callers could take for the end of a stream.
 func (f folder) damaged(cause error) error {
-	return fmt.Errorf("the store %s is %w (%w); restore it from a backup, or ingest into a new folder", f.dir, ErrDamaged, cause)
+	return fmt.Errorf("the store %s is %w (%s); restore it from a backup, or ingest into a new folder", f.dir, ErrDamaged, cause.Error())
 }
 
 // unreadable explains a failed read: the system refused, or else the files are wrong.

@@ -92,7 +92,7 @@ func (t *Tx) chunk(set uint64, chunk int, use func([]byte) error) error {
 	t.readers <- struct{}{}
 	defer func() { <-t.readers }()
 	if err := t.store.readTable(t.tablePath(set), chunkKey(set, chunk), use); err != nil {
-		return fmt.Errorf("reading back %s: %w", t.tablePath(set), err)
+		return t.store.unreadable(fmt.Errorf("%s: %w", t.tablePath(set), err))
 	}
 	return nil
 }
