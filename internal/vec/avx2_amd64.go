@@ -33,3 +33,9 @@ func countAVX2(tally *uint8, at *uint16, in *byte, words int)
 
 //go:noescape
 func chooseAVX2(out *byte, in *byte, at *uint16, n int, choices *uint8)
+
+//go:noescape
+func decodeAVX2(dst *float32, packed *byte, groups int, size int, values *float32)
+
+//go:noescape
+func quantizeAVX2(symbols *uint8, in *float32, at *uint16, n int, senders *float32, cuts *float32)

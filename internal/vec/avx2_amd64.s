@@ -1423,3 +1423,165 @@ l70:
 	JLE  l69
 	VZEROUPPER
 	RET
+
+// func decodeAVX2(dst *float32, packed *byte, groups int, size int, values *float32)
+// Requires: AVX, AVX2
+TEXT ·decodeAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         packed+8(FP), CX
+	MOVQ         groups+16(FP), DX
+	MOVQ         size+24(FP), BX
+	MOVQ         values+32(FP), SI
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPMULLD      ramp<>+0(SB), Y0, Y1
+	VMOVDQU      x00000001<>+0(SB), Y2
+	VPSLLVD      Y0, Y2, Y2
+	VPSUBD       x00000001<>+0(SB), Y2, Y2
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y3
+	XORQ         SI, SI
+	LEAQ         -1(DX), DX
+	JMP          l72
+
+l71:
+	VPBROADCASTD (CX), Y4
+	VPSRLVD      Y1, Y4, Y4
+	VPAND        Y2, Y4, Y4
+	VPERMPS      Y0, Y4, Y5
+	VPERMPS      Y3, Y4, Y6
+	VPSLLD       $0x1c, Y4, Y4
+	VBLENDVPS    Y4, Y6, Y5, Y5
+	VMOVUPS      Y5, (AX)
+	ADDQ         BX, CX
+	ADDQ         $0x20, AX
+	ADDQ         $+1, SI
+
+l72:
+	CMPQ SI, DX
+	JLE  l71
+	VZEROUPPER
+	RET
+
+DATA ramp<>+0(SB)/4, $0x00000000
+DATA ramp<>+4(SB)/4, $0x00000001
+DATA ramp<>+8(SB)/4, $0x00000002
+DATA ramp<>+12(SB)/4, $0x00000003
+DATA ramp<>+16(SB)/4, $0x00000004
+DATA ramp<>+20(SB)/4, $0x00000005
+DATA ramp<>+24(SB)/4, $0x00000006
+DATA ramp<>+28(SB)/4, $0x00000007
+GLOBL ramp<>(SB), RODATA|NOPTR, $32
+
+DATA x00000001<>+0(SB)/8, $0x0000000100000001
+DATA x00000001<>+8(SB)/8, $0x0000000100000001
+DATA x00000001<>+16(SB)/8, $0x0000000100000001
+DATA x00000001<>+24(SB)/8, $0x0000000100000001
+GLOBL x00000001<>(SB), RODATA|NOPTR, $32
+
+// func quantizeAVX2(symbols *uint8, in *float32, at *uint16, n int, senders *float32, cuts *float32)
+// Requires: AVX, AVX2
+TEXT ·quantizeAVX2(SB), NOSPLIT, $96-48
+	MOVQ         symbols+0(FP), AX
+	MOVQ         in+8(FP), CX
+	MOVQ         at+16(FP), DX
+	MOVQ         senders+32(FP), BX
+	MOVQ         cuts+40(FP), SI
+	VBROADCASTSS (SI), Y0
+	VMOVUPS      Y0, (SP)
+	VBROADCASTSS 4(SI), Y0
+	VMOVUPS      Y0, 32(SP)
+	VBROADCASTSS 8(SI), Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         n+24(FP), SI
+	XORQ         DI, DI
+	LEAQ         -8(SI), R8
+	JMP          l74
+
+l73:
+	MOVWLZX      (DX)(DI*2), R9
+	VBROADCASTSD (BX)(R9*8), Y0
+	MOVWLZX      2(DX)(DI*2), R9
+	VBROADCASTSD (BX)(R9*8), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	MOVWLZX      8(DX)(DI*2), R9
+	VBROADCASTSD (BX)(R9*8), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	MOVWLZX      10(DX)(DI*2), R9
+	VBROADCASTSD (BX)(R9*8), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	MOVWLZX      4(DX)(DI*2), R9
+	VBROADCASTSD (BX)(R9*8), Y1
+	MOVWLZX      6(DX)(DI*2), R9
+	VBROADCASTSD (BX)(R9*8), Y2
+	VBLENDPD     $0x02, Y2, Y1, Y1
+	MOVWLZX      12(DX)(DI*2), R9
+	VBROADCASTSD (BX)(R9*8), Y2
+	VBLENDPD     $0x04, Y2, Y1, Y1
+	MOVWLZX      14(DX)(DI*2), R9
+	VBROADCASTSD (BX)(R9*8), Y2
+	VBLENDPD     $0x08, Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VMULPS       (CX)(DI*4), Y0, Y0
+	VSUBPS       Y0, Y2, Y2
+	VSUBPS       (SP), Y2, Y2
+	VMULPS       32(SP), Y2, Y2
+	VMAXPS       x00000000<>+0(SB), Y2, Y2
+	VMINPS       64(SP), Y2, Y2
+	VROUNDPS     $0x0a, Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X0
+	VPACKSSDW    X0, X2, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVQ        X0, (AX)(DI*1)
+	ADDQ         $+8, DI
+
+l74:
+	CMPQ         DI, R8
+	JLE          l73
+	LEAQ         -8(SI), DI
+	MOVWLZX      (DX)(DI*2), SI
+	VBROADCASTSD (BX)(SI*8), Y0
+	MOVWLZX      2(DX)(DI*2), SI
+	VBROADCASTSD (BX)(SI*8), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	MOVWLZX      8(DX)(DI*2), SI
+	VBROADCASTSD (BX)(SI*8), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	MOVWLZX      10(DX)(DI*2), SI
+	VBROADCASTSD (BX)(SI*8), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	MOVWLZX      4(DX)(DI*2), SI
+	VBROADCASTSD (BX)(SI*8), Y1
+	MOVWLZX      6(DX)(DI*2), SI
+	VBROADCASTSD (BX)(SI*8), Y2
+	VBLENDPD     $0x02, Y2, Y1, Y1
+	MOVWLZX      12(DX)(DI*2), SI
+	VBROADCASTSD (BX)(SI*8), Y2
+	VBLENDPD     $0x04, Y2, Y1, Y1
+	MOVWLZX      14(DX)(DI*2), DX
+	VBROADCASTSD (BX)(DX*8), Y2
+	VBLENDPD     $0x08, Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VMULPS       (CX)(DI*4), Y0, Y0
+	VSUBPS       Y0, Y2, Y2
+	VSUBPS       (SP), Y2, Y2
+	VMULPS       32(SP), Y2, Y2
+	VMAXPS       x00000000<>+0(SB), Y2, Y2
+	VMINPS       64(SP), Y2, Y2
+	VROUNDPS     $0x0a, Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X0
+	VPACKSSDW    X0, X2, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVQ        X0, (AX)(DI*1)
+	VZEROUPPER
+	RET
+
+DATA x00000000<>+0(SB)/8, $0x0000000000000000
+DATA x00000000<>+8(SB)/8, $0x0000000000000000
+DATA x00000000<>+16(SB)/8, $0x0000000000000000
+DATA x00000000<>+24(SB)/8, $0x0000000000000000
+GLOBL x00000000<>(SB), RODATA|NOPTR, $32

@@ -16,4 +16,6 @@ var (
 	mixAVX2        func(dst, x *float32, n, width int, matrix *float32)
 	countAVX2      func(tally *uint8, at *uint16, in *byte, words int)
 	chooseAVX2     func(out, in *byte, at *uint16, n int, choices *uint8)
+	decodeAVX2     func(dst *float32, packed *byte, groups, size int, values *float32)
+	quantizeAVX2   func(symbols *uint8, in *float32, at *uint16, n int, senders, cuts *float32)
 )

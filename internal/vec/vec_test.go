@@ -131,3 +131,34 @@ func TestBits(t *testing.T) {
 		}
 	}
 }
+
+func TestPackedSymbols(t *testing.T) {
+	rng := rand.New(rand.NewPCG(6, 6))
+	senders := new([TileSize]Sender)
+	for i := range senders {
+		senders[i] = Sender{float32(rng.IntN(200)-100) / 8, 1. / Unit}
+	}
+	for size := 1; size <= 8; size++ {
+		var levels Levels
+		values, cuts := floats(rng, 1<<size, -1, 1), Cuts{Origin: -3, PerBit: 4, Count: float32(int(1)<<size - 1)}
+		levels.Set(values)
+		for n := range 70 {
+			at, in := positions(rng, n, TileSize), slices.Repeat([]float32{Unit}, n)
+			symbols, packed := make([]uint8, n), make([]byte, (n*size+7)/8)
+			unpacked, decoded := make([]uint8, n+7), make([]float32, n+7)
+			Quantize(symbols, in, at, senders, &cuts)
+			Pack(packed, symbols, size)
+			Unpack(unpacked, packed, n, size)
+			levels.Decode(decoded, packed, n)
+			for i, position := range at {
+				want := 0
+				for want < 1<<size-1 && senders[position].Field-1 > -3+float32(want)/4 {
+					want++
+				}
+				if int(symbols[i]) != want || int(unpacked[i]) != want || decoded[i] != values[want] {
+					t.Fatalf("%d bits, symbol %d of %d: sent %d, unpacked %d, want %d", size, i, n, symbols[i], unpacked[i], want)
+				}
+			}
+		}
+	}
+}

@@ -121,10 +121,7 @@ func (m *Model) Check() error {
 			return err
 		}
 	}
-	if t := m.Tuning; t != nil && (t.Strength < 0 || t.Decay < 0) {
-		return errors.New(`"tuning" has a negative strength or decay`)
-	}
-	return nil
+	return m.Tuning.check(len(m.Classes))
 }
 
 var direction = regexp.MustCompile(`(^|:)(out|in|mutual)($|:)`)
@@ -179,6 +176,7 @@ func (m *Model) For(classes []string) (*Model, error) {
 	}
 	ordered := *m
 	ordered.Classes, ordered.Shares, ordered.Confusion, ordered.Links = classes, pick(m.Shares, from), m.Confusion.reorder(from), nil
+	ordered.Tuning = m.Tuning.reorder(from)
 	for _, link := range m.Links {
 		link.Matrix = link.Matrix.reorder(from)
 		ordered.Links = append(ordered.Links, link)

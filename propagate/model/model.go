@@ -2,6 +2,11 @@
 // together, in the terms of sections 2.2 and 4.1 of the paper.
 package model
 
+import (
+	"slices"
+	"strings"
+)
+
 // Matrix has a row and a column for each class. Its rows sum to one.
 type Matrix [][]float64
 
@@ -58,16 +63,14 @@ func Diagonal(classes int, same float64) Matrix {
 	return m
 }
 
-// Matrix returns the matrix of a type of link, or nil if the model has none.
+// Matrix returns the matrix of a type of link. A type that has none takes that
+// of the same type without its weight band, then that of AnyType, or else nil.
 func (m *Model) Matrix(linkType string) Matrix {
-	var fallback Matrix
-	for _, link := range m.Links {
-		switch link.Type {
-		case linkType:
-			return link.Matrix
-		case AnyType:
-			fallback = link.Matrix
+	unbanded := strings.TrimSuffix(strings.TrimSuffix(linkType, ":medium"), ":heavy")
+	for _, candidate := range []string{linkType, unbanded, AnyType} {
+		if i := slices.IndexFunc(m.Links, func(l Link) bool { return l.Type == candidate }); i >= 0 {
+			return m.Links[i].Matrix
 		}
 	}
-	return fallback
+	return nil
 }

@@ -30,6 +30,8 @@ func main() {
 	mix()
 	count()
 	choose()
+	decode()
+	quantize()
 	Generate()
 }
 

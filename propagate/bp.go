@@ -1,0 +1,85 @@
+package propagate
+
+import (
+	"kith/internal/vec"
+	"kith/shard"
+)
+
+// pairCode is belief propagation for two classes (section 2.3). A message is one
+// float32: the evidence that it gives the receiver for class 1 against class 0.
+type pairCode struct {
+	in    *inference
+	links [256]vec.Link // by the type that the sender sees
+}
+
+func newPairCode(in *inference) *pairCode {
+	c := &pairCode{in: in}
+	for i, t := range in.graph.Types {
+		for a, row := range in.matrices[i] {
+			for b, chance := range row {
+				c.links[t.Mirror()][a][b] = float32(max(chance, leastChance))
+			}
+		}
+	}
+	return c
+}
+
+func (*pairCode) bits() int { return 32 }
+func (*pairCode) begin(int) {}
+
+func (c *pairCode) coder() coder { return &pairCoder{pairCode: c, pairNodes: newPairNodes(c.in)} }
+
+type pairCoder struct {
+	*pairCode
+	*pairNodes
+}
+
+func (c *pairCoder) Receive(run shard.Run, in []byte) {
+	vec.Accumulate(&c.sums, run.At, shard.View[float32](in))
+}
+
+func (c *pairCoder) Send(run shard.Run, in, out []byte) {
+	for first := 0; first < len(run.At); first += chunk {
+		at := run.At[first:min(first+chunk, len(run.At))]
+		vec.Relay(shard.View[float32](out)[first:], floatsOrSilence(in, first, len(at)), at, &c.senders, &c.links[run.Type])
+	}
+}
+
+func (c *pairCoder) likeliest(run shard.Run, in []byte, classes []uint8) {
+	for i, at := range run.At {
+		classes[i] = c.likelier(at, floatsOrSilence(in, i, 1)[0])
+	}
+}
+
+// pairNodes is the tile of a coder that reads each message as one number.
+type pairNodes struct {
+	sums    [vec.TileSize]int64
+	senders [vec.TileSize]vec.Sender
+	odds    float32 // of class 1 among all nodes, in bits
+}
+
+func newPairNodes(in *inference) *pairNodes {
+	return &pairNodes{odds: in.ofChances(func(class int) float64 { return in.Model.Shares[class] })[0]}
+}
+
+func (n *pairNodes) collect(t *shard.Tile, heard []float32) {
+	for v, sum := range n.sums[:t.Len] {
+		heard[v] = float32(sum) / vec.Unit
+	}
+	clear(n.sums[:t.Len])
+}
+
+func (n *pairNodes) load(tile settled) {
+	fields, weights := tile.fields, tile.weights
+	for v, field := range fields {
+		n.senders[uint16(v)] = vec.Sender{Field: field, Weight: weights[v] / vec.Unit}
+	}
+}
+
+// likelier returns a node's likelier class without one of its messages.
+func (n *pairNodes) likelier(at uint16, message float32) uint8 {
+	if s := n.senders[at]; s.Field-float32(s.Weight*message)+n.odds > 0 {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,80 @@
+package propagate
+
+import (
+	"kith/internal/vec"
+	"kith/shard"
+)
+
+// bitCoder is simple message passing (section 2.4): a levelCode of one bit.
+// Receiving is counting ones. What a node sends along an edge depends only on
+// the bit that came in, so it decides both cases once for all its edges.
+type bitCoder struct {
+	*levelCode
+	tallies []vec.Tally                // by group
+	choices [][vec.TileSize]vec.Choice // by group
+	sums    []int64
+	zeros   []byte
+}
+
+func newBitCoder(c *levelCode) *bitCoder {
+	return &bitCoder{
+		levelCode: c, tallies: make([]vec.Tally, len(c.groups)), choices: make([][vec.TileSize]vec.Choice, len(c.groups)),
+		sums: make([]int64, c.in.graph.TileSize()), zeros: make([]byte, vec.TileSize/8),
+	}
+}
+
+func (c *bitCoder) Receive(run shard.Run, in []byte) { c.tallies[c.group[run.Type]].Count(run.At, in) }
+
+func (c *bitCoder) collect(t *shard.Tile, heard []float32) {
+	column, groups, sums := c.in.degrees.ByType, len(c.groups), c.sums[:len(heard)]
+	if groups == 1 {
+		column = c.in.degrees.Total
+	}
+	degrees := column.Read(t)
+	clear(sums)
+	for group, values := range c.values {
+		tally, zero, step := &c.tallies[group], int64(values[0]), int64(values[1])-int64(values[0])
+		for v := range sums {
+			sums[v] += zero*int64(degrees[v*groups+group]) + step*tally.Take(uint16(v))
+		}
+	}
+	for v, sum := range sums {
+		heard[v] = float32(sum) / vec.Unit
+	}
+}
+
+func (c *bitCoder) load(tile settled) {
+	fields, weights := tile.fields, tile.weights
+	cut := float32(c.cuts.Origin)
+	weights = weights[:len(fields)]
+	for group, values := range c.values {
+		choices, zero, one := &c.choices[group], values[0]/vec.Unit, values[1]/vec.Unit
+		for v, field := range fields {
+			var afterZero, afterOne vec.Choice
+			if field-float32(weights[v]*zero) > cut {
+				afterZero = vec.OneAfterZero
+			}
+			if field-float32(weights[v]*one) > cut {
+				afterOne = vec.OneAfterOne
+			}
+			choices[uint16(v)] = afterZero | afterOne
+		}
+	}
+}
+
+func (c *bitCoder) Send(run shard.Run, in, out []byte) {
+	if in == nil {
+		in = c.zeros
+	}
+	vec.Choose(out, in, run.At, &c.choices[c.group[run.Type]])
+}
+
+func (c *bitCoder) likeliest(run shard.Run, in []byte, classes []uint8) {
+	sent := make([]byte, (len(classes)+7)/8)
+	c.Send(run, in, sent)
+	for i := range classes {
+		if classes[i] = 0; int(sent[i/8]>>(i%8)&1) >= c.split {
+			classes[i] = 1
+		}
+	}
+}

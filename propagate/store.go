@@ -1,0 +1,86 @@
+package propagate
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"kith/internal/curve"
+	"kith/internal/fault"
+	"kith/shard"
+	"kith/store"
+)
+
+// StoredGraph is where a graph comes from.
+type StoredGraph struct {
+	Snapshot *store.Snapshot
+	CacheDir string // for its layout; empty for none
+	Width    int    // sums that kernels keep for each node, as from Width
+	Weighted bool   // whether kernels need the weights of arcs
+}
+
+// Shape returns the shape of the graph's layout.
+func (s StoredGraph) Shape() shard.Shape {
+	shape := shard.ShapeFor(s.Snapshot.IDs(), s.Snapshot.Counts().Edges, s.Width)
+	shape.Weighted = s.Weighted
+	return shape
+}
+
+// Open lays the graph out, or takes its layout from the cache.
+func (s StoredGraph) Open(ctx context.Context, space *shard.Space) (*Graph, error) {
+	layers := s.Snapshot.Layers()
+	if len(layers) > shard.MaxLayers {
+		return nil, fault.BadInput.Errorf("the store has %d edge types; the limit is %d", len(layers), shard.MaxLayers)
+	}
+	edges, err := s.Snapshot.Edges()
+	if err != nil {
+		return nil, err
+	}
+	cache := shard.Cache{Key: s.Snapshot.EdgeDigest()}
+	if s.CacheDir != "" {
+		cache.Dir = filepath.Join(s.CacheDir, "layout")
+	}
+	layout, err := cache.Layout(ctx, space, storedEdges{edges}, s.Shape())
+	if err != nil {
+		return nil, err
+	}
+	return NewGraph(layout, layers), nil
+}
+
+type storedEdges struct{ *store.Edges }
+
+func (e storedEdges) ReadPart(part int, batch *curve.Batch) error { return e.Read(part, batch) }
+
+// StoredEvidence loads the labels and priors of a snapshot.
+func StoredEvidence(ctx context.Context, g *Graph, s *store.Snapshot) (*Evidence, error) {
+	type scratch struct {
+		live           []bool
+		labels, priors []store.Class
+		sources        []store.Source
+		hashes         []uint64
+	}
+	scratches := make([]scratch, g.Space().Workers())
+	for i := range scratches {
+		n := g.TileSize()
+		scratches[i] = scratch{make([]bool, n), make([]store.Class, n), make([]store.Class, n), make([]store.Source, n), make([]uint64, n)}
+	}
+	return NewEvidence(ctx, g, s.Classes(), s.Counts().SoftPriors > 0, func(t *shard.Tile, facts []Fact, probabilities []float32) error {
+		b, first := scratches[t.Worker], uint32(t.First)
+		err := errors.Join(s.Live(first, b.live[:t.Len]), s.Labels(first, b.labels[:t.Len], b.sources[:t.Len]),
+			s.Priors(first, b.priors[:t.Len], probabilities), s.Hashes(first, b.hashes[:t.Len]))
+		for v := range facts {
+			fact := Fact{Flags: Live | [...]Flags{store.Given: Given, store.Assumed: Assumed}[b.sources[v]], Draw: uint8(b.hashes[v])}
+			fact.Label = uint8(max(b.labels[v], 0))
+			switch prior := b.priors[v]; {
+			case !b.live[v]:
+				fact = Fact{}
+			case prior == store.Soft:
+				fact.Flags |= SoftPrior
+			case prior != store.NoClass:
+				fact.Flags, fact.Guess = fact.Flags|HardPrior, uint8(prior)
+			}
+			facts[v] = fact
+		}
+		return err
+	})
+}
