@@ -22,6 +22,8 @@ func newBeliever(in *inference) *believer {
 	return &believer{coder: in.code.coder(), in: in, fields: make([]float32, n*in.width), ones: slices.Repeat([]float32{1}, n), gauge: newGauge(in)}
 }
 
+func (b *believer) Enter(t *shard.Tile) { b.tile = t }
+
 func (b *believer) Settle(t *shard.Tile) {
 	in, width := b.in, b.in.width
 	own, heard, weights := in.own.Read(t), in.hearing.Write(t), b.ones[:t.Len]
@@ -47,7 +49,6 @@ func (b *believer) Settle(t *shard.Tile) {
 	}
 	fields := b.fields[:len(own)]
 	add(fields, own, heard)
-	b.tile = t
 	b.load(settled{t, weights, heard, fields})
 }
 

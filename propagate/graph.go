@@ -113,6 +113,8 @@ type degreeCounter struct {
 	counts []uint32 // a plane for each type
 }
 
+func (*degreeCounter) Enter(*shard.Tile) {}
+
 func (c *degreeCounter) Receive(run shard.Run, _ []byte) {
 	counts := c.counts[c.index[run.Type]*c.TileSize():]
 	for _, at := range run.At {

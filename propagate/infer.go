@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 
 	"kith/internal/fault"
 	"kith/propagate/model"
@@ -214,6 +215,17 @@ func (in *inference) State() (*watch, []shard.State) { return &in.notes, []shard
 
 func (in *inference) beliefs() *Beliefs {
 	return &Beliefs{Outcome: in.notes.Outcome, Own: in.own, Heard: in.heard, model: in.Model, graph: in.graph, evidence: in.evidence, hidden: in.Hidden}
+}
+
+// Bits returns the most bits that a message takes.
+func (c Code) Bits(classes int) int {
+	switch {
+	case c == BP:
+		return 32 * Width(classes)
+	case classes > 2:
+		return min(bits.Len(uint(classes)), 8)
+	}
+	return int(c)
 }
 
 func (c Code) String() string {

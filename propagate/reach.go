@@ -55,6 +55,8 @@ type flooder struct {
 	choices [vec.TileSize]vec.Choice
 }
 
+func (*flooder) Enter(*shard.Tile) {}
+
 func (f *flooder) Receive(run shard.Run, in []byte) { f.tally.Count(run.At, in) }
 
 func (f *flooder) Settle(t *shard.Tile) {

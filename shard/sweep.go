@@ -19,6 +19,8 @@ type Run struct {
 // low bit of each byte up, in the order of the run. A result must not depend
 // on how ends are cut into runs, nor on the order of runs or tiles.
 type Kernel interface {
+	// Enter starts a tile.
+	Enter(tile *Tile)
 	// Receive takes the messages that came in along a run.
 	Receive(run Run, in []byte)
 	// Settle updates the nodes of a tile, after all its runs were received and
@@ -112,11 +114,17 @@ func (s *sweeper) sweep(ctx context.Context, index int) error {
 		n := starts[tile+1].Runs - starts[tile].Runs
 		s.locate(records[:n])
 		records = records[n:]
-		s.receive()
-		if err := s.settle(ctx, tile); err != nil {
+		err := s.window.within(func() error {
+			t := s.layout.tile(s.worker, tile)
+			s.kernel.Enter(t)
+			s.receive()
+			s.kernel.Settle(t)
+			s.send()
+			return ctx.Err()
+		})
+		if err != nil {
 			return err
 		}
-		s.send()
 	}
 	return nil
 }
@@ -145,13 +153,15 @@ func (s *sweeper) sweepOversized(ctx context.Context, index int, records []recor
 		}
 		return nil
 	}
+	t := s.layout.tile(s.worker, tile)
+	s.kernel.Enter(t)
 	if s.steps&Receive != 0 {
 		if err := stream(Receive, s.receive); err != nil {
 			return err
 		}
 	}
-	if err := s.settle(ctx, tile); err != nil || s.steps&Send == 0 {
-		return err
+	if s.kernel.Settle(t); s.steps&Send == 0 {
+		return nil
 	}
 	return stream(s.steps, s.send)
 }
@@ -224,13 +234,6 @@ func (s *sweeper) receive() {
 	for i := range s.visits {
 		s.kernel.Receive(s.visits[i].Run, s.visits[i].in)
 	}
-}
-
-func (s *sweeper) settle(ctx context.Context, tile int) error {
-	return s.window.within(func() error {
-		s.kernel.Settle(s.layout.tile(s.worker, tile))
-		return ctx.Err()
-	})
 }
 
 func (s *sweeper) send() {

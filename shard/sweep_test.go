@@ -69,6 +69,8 @@ func (h *hasher) unpack(packed []byte, i int) (message uint64) {
 	return message
 }
 
+func (*hasher) Enter(*Tile) {}
+
 func (h *hasher) Receive(run Run, in []byte) {
 	for i, at := range run.At {
 		h.heard[at] += stir(1, h.unpack(in, i), run.Type) * uint64(1+run.Weights[i])

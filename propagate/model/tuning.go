@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"kith/internal/exact"
 )
 
 // Tuning holds the departures from the paper that real graphs need.
@@ -56,6 +58,36 @@ func (t *Tuning) check(classes int) error {
 		return errors.New(`"calibration" holds a number beyond a million`)
 	}
 	return nil
+}
+
+// WithShares returns the model for a graph whose classes have other shares, but
+// attract each other as before.
+func (m *Model) WithShares(shares []float64) *Model {
+	shifted := *m
+	shifted.Shares, shifted.Links = shares, nil
+	for _, link := range m.Links {
+		matrix := make(Matrix, len(shares))
+		for a, row := range link.Matrix {
+			total := 0.0
+			for b, chance := range row {
+				matrix[a] = append(matrix[a], chance*shares[b]/m.Shares[b])
+				total += matrix[a][b]
+			}
+			for b := range row {
+				matrix[a][b] /= total
+			}
+		}
+		shifted.Links = append(shifted.Links, Link{link.Type, matrix})
+	}
+	if m.Tuning != nil && m.Tuning.Calibration != nil {
+		tuning, calibration := *m.Tuning, *m.Tuning.Calibration
+		calibration.Bias = slices.Clone(calibration.Bias)
+		for class, share := range shares {
+			calibration.Bias[class] += exact.Log2(share / m.Shares[class])
+		}
+		tuning.Calibration, shifted.Tuning = &calibration, &tuning
+	}
+	return &shifted
 }
 
 // reorder returns the tuning for other classes: class i was class from[i].

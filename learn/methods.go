@@ -1,0 +1,70 @@
+package learn
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"kith/internal/fault"
+	"kith/propagate"
+	"kith/propagate/model"
+	"kith/store"
+)
+
+// Method is one way to label a graph.
+type Method struct {
+	Name string
+	// Bits returns the size of the largest message that the method sends.
+	Bits func(o Options, classes int) int
+	Run  func(ctx context.Context, t *Task) (*Result, error)
+}
+
+// methods lists every method; the first is the default.
+var methods = []Method{
+	passing("auto", func(Options) propagate.Code { return propagate.BP }),
+	passing("bp", func(Options) propagate.Code { return propagate.BP }),
+	passing("smp", func(Options) propagate.Code { return propagate.SMP }),
+	passing("quantized", func(o Options) propagate.Code { return propagate.Code(o.Bits) }),
+}
+
+// MethodNames returns the names of the methods, the default first.
+func MethodNames() (names []string) {
+	for _, m := range methods {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+// MethodNamed finds a method.
+func MethodNamed(name string) (Method, error) {
+	i := slices.Index(MethodNames(), strings.ToLower(name))
+	if i < 0 {
+		return Method{}, fault.Usage.Errorf("there is no method %q; choose from %s", name, strings.Join(MethodNames(), ", "))
+	}
+	return methods[i], nil
+}
+
+// Options are the user's choices that a result depends on.
+type Options struct {
+	Bits      int // of a quantized message
+	Rounds    int // at most; negative for the default
+	Tolerance float64
+	BaseRates map[string]float64 // by class, as the user spelled it
+	Seed      uint64
+}
+
+// Task is a graph to label.
+type Task struct {
+	Options
+	Snapshot   *store.Snapshot
+	Graph      *propagate.Graph
+	Evidence   *propagate.Evidence
+	Model      *model.Model // nil to fit one
+	Checkpoint *propagate.Checkpoint
+}
+
+// Result is what a method found.
+type Result struct {
+	*propagate.Predictions
+	Report
+}

@@ -1,0 +1,76 @@
+package learn
+
+import (
+	"context"
+	"errors"
+
+	"kith/propagate"
+	"kith/propagate/model"
+)
+
+// defaultRounds is the most that a run takes unless the user says otherwise.
+const defaultRounds = 100
+
+// passing makes the method that passes messages in some code, under a given or a fitted model.
+func passing(name string, code func(Options) propagate.Code) Method {
+	return Method{
+		Name: name,
+		Bits: func(o Options, classes int) int { return code(o).Bits(classes) },
+		Run:  func(ctx context.Context, t *Task) (*Result, error) { return t.pass(ctx, code(t.Options)) },
+	}
+}
+
+func (t *Task) pass(ctx context.Context, code propagate.Code) (*Result, error) {
+	result := &Result{Report: Report{Method: code.String()}}
+	var err error
+	if t.Model == nil {
+		result.Model, result.Fit, err = t.fit(ctx, code)
+	} else {
+		result.Model, err = t.complete(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rounds, chosen := t.rounds(result.Model)
+	beliefs, err := propagate.Infer(ctx, t.Graph, t.Evidence, propagate.Settings{
+		Model: result.Model, Code: code, Rounds: rounds, Tolerance: t.Tolerance, Checkpoint: t.Checkpoint,
+	})
+	if err != nil {
+		return nil, err
+	}
+	result.describe(result.Model, beliefs.Outcome, chosen)
+	result.Predictions, err = beliefs.Predict(ctx)
+	return result, errors.Join(err, beliefs.Close())
+}
+
+// rounds returns the most rounds to run, and whether the model chose that number.
+func (t *Task) rounds(m *model.Model) (rounds int, chosen bool) {
+	if rounds = t.Rounds; rounds < 0 {
+		rounds = defaultRounds
+	}
+	if m.Tuning == nil || m.Tuning.Rounds == 0 || t.Rounds >= 0 && (t.Tolerance == 0 || t.Rounds < m.Tuning.Rounds) {
+		return rounds, false
+	}
+	return m.Tuning.Rounds, true
+}
+
+// complete returns the given model with the user's base rates, and with an
+// estimate of the classifier's errors if it needs one.
+func (t *Task) complete(ctx context.Context) (*model.Model, error) {
+	m := *t.Model
+	if len(t.BaseRates) > 0 {
+		shares, err := t.withBaseRates(m.Shares)
+		if err != nil {
+			return nil, err
+		}
+		m = *m.WithShares(shares)
+	}
+	if m.Confusion == nil && propagate.Total(t.Evidence.Hard) > 0 {
+		pairs, err := t.countPairs(ctx, propagate.Hidden{})
+		if err != nil {
+			return nil, err
+		}
+		m.Confusion = pairs.confusion()
+	}
+	return &m, nil
+}
