@@ -25,6 +25,23 @@ func (o *Origin) Line(row int) int64 {
 	return o.first + int64(row)
 }
 
+// record notes that n rows from a row on are on lines that follow one another.
+// A list of lines is kept only once a gap appears.
+func (o *Origin) record(row int, line int64, n int) {
+	if row == 0 {
+		o.first = line
+	}
+	if len(o.lines) == 0 && line == o.first+int64(row) {
+		return
+	}
+	for i := len(o.lines); i < row; i++ {
+		o.lines = append(o.lines, o.first+int64(i))
+	}
+	for i := range int64(n) {
+		o.lines = append(o.lines, line+i)
+	}
+}
+
 // Arcs is a batch of a graph. Row i is the arc from name 2i of Ends to name 2i+1.
 type Arcs struct {
 	Origin
@@ -47,7 +64,7 @@ type Names struct {
 	IDs, Names name.List
 }
 
-// Nodes is a batch of nodes, or of the entries of a blocklist or an allowlist.
+// Nodes is a batch of nodes.
 type Nodes struct {
 	Origin
 	Nodes name.List

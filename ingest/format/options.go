@@ -1,6 +1,12 @@
 package format
 
-import "kith/internal/name"
+import (
+	"slices"
+	"strings"
+
+	"kith/internal/fault"
+	"kith/internal/name"
+)
 
 // The limits of what a Reader accepts, beside those of package table and name.MaxLen.
 const (
@@ -26,6 +32,7 @@ type Options struct {
 	Rejects      string // where they go; kith-rejects.tsv by default
 
 	IgnoreColumns, KeepColumns []string // of feature tables
+	Categorical                []string // columns of features whose numbers are codes
 	MapClass                   []string // each FROM=TO
 	Classes                    []string
 }
@@ -35,4 +42,26 @@ type Picks struct {
 	Src, Dst, Weight string
 	Node, Class      string
 	ID, Name         string
+}
+
+const noColumn = "none"
+
+// tableFormats are accepted as a Format, and leave the table to be detected.
+var tableFormats = []string{"auto", "tsv", "csv", "jsonl", "parquet"}
+
+func (o *Options) check() error {
+	if o.Format = strings.ToLower(o.Format); slices.Contains(tableFormats, o.Format) {
+		o.Format = ""
+	}
+	switch {
+	case o.Format != "" && !slices.Contains(GraphFormats(), o.Format):
+		return fault.Usage.Errorf("--format %s: want one of %s", o.Format, strings.Join(GraphFormats(), ", "))
+	case o.Separator != "" && findSeparator(o.Separator) < 0:
+		return fault.Usage.Errorf("--separator %s: want tab, comma, semicolon, pipe or space", o.Separator)
+	case o.Header && o.NoHeader:
+		return fault.Usage.Errorf("give only one of --header and --no-header")
+	case o.SkipBadLines < 0:
+		return fault.Usage.Errorf("--skip-bad-lines must be 0 or more")
+	}
+	return nil
 }

@@ -1,106 +1,133 @@
-// Package format turns users' files into batches of arcs, names, labels, priors
-// and features.
-//
-// Each method of a Reader takes sources (files, globs, folders of parts, "-"),
-// parses on every core, and calls emit from workers numbered below the budget's
-// Threads, in no fixed order. A batch is reused once emit returns. Its names are
-// normalised. The error for bad input is that of the first bad line.
 package format
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"unicode/utf8"
 
 	"kith/internal/budget"
+	"kith/internal/fault"
+	"kith/internal/name"
+	"kith/internal/progress"
+	"kith/internal/table"
 )
 
 // Report says what one file held.
-type Report struct {
-	File     string   `json:"file"`
-	Format   string   `json:"format"`
-	Rows     int64    `json:"rows"`
-	Comments int64    `json:"comments,omitempty"`
-	Skipped  int64    `json:"skipped,omitempty"` // bad lines
-	Checksum string   `json:"checksum"`          // XXH3 of the decoded content
-	Notes    []string `json:"notes,omitempty"`   // what was guessed or left out
-}
+type Report = table.Report
 
 // Reader reads the files of one command, one call at a time.
-type Reader struct{}
-
-var errPending = errors.New("this reader is not written yet")
+type Reader struct {
+	options Options
+	threads int
+	tables  *table.Reader
+	classes *classBook
+	// nodeRules are for the inputs that are not part of the graph, where host
+	// names are in ordinary order.
+	nodeRules name.Rules
+	stdinUsed bool
+}
 
 // NewReader checks the options.
-func NewReader(Options, budget.Budget) (*Reader, error) { return &Reader{}, nil }
+func NewReader(o Options, b budget.Budget) (*Reader, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	classes, err := newClassBook(o.MapClass, o.Classes)
+	if err != nil {
+		return nil, err
+	}
+	o.Rejects = cmp.Or(o.Rejects, "kith-rejects.tsv")
+	r := &Reader{options: o, threads: b.Threads, tables: table.NewReader(b, o.SkipBadLines), classes: classes, nodeRules: o.Names}
+	r.nodeRules.Reversed = false
+	return r, nil
+}
 
 // Memory returns the bytes of b.Working() that a Reader needs while a call runs.
 func Memory(b budget.Budget) int64 { return int64(b.Threads) * (12 << 20) }
 
 // Close writes the rejects file, if lines were skipped.
-func (r *Reader) Close() error { return nil }
+func (r *Reader) Close() error { return r.tables.Close(r.options.Rejects) }
 
-// Arcs reads a graph.
-func (r *Reader) Arcs(ctx context.Context, sources []string, emit func(worker int, batch *Arcs) error) ([]Report, error) {
-	return nil, errPending
+// read calls open for each file of the sources.
+func (r *Reader) read(ctx context.Context, what string, sources []string, open func(*file) (table.Parser, error)) ([]Report, error) {
+	var (
+		paths []string
+		uses  []*ClassUse
+	)
+	for _, source := range sources {
+		if source == table.Stdin && r.stdinUsed {
+			return nil, fault.Usage.Errorf("standard input can be read only once; give files for the other inputs")
+		}
+		r.stdinUsed = r.stdinUsed || source == table.Stdin
+		parts, err := table.Expand(source)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, parts...)
+		uses = append(uses, slices.Repeat([]*ClassUse{r.classes.newUse(source)}, len(parts))...)
+	}
+	reports, err := r.tables.Read(ctx, "reading "+what, paths, func(in *table.Input) (table.Parser, error) {
+		return open(&file{Input: in, options: &r.options, use: uses[in.Index]})
+	})
+	var skipped int64
+	for _, report := range reports {
+		skipped += report.Skipped
+	}
+	if skipped > 0 {
+		progress.Notef(ctx, "bad lines skipped in the %s: %d; see %s", what, skipped, r.options.Rejects)
+	}
+	return reports, err
 }
 
-// Recrawled is Arcs, where a line with only a source gives a Lone node.
-func (r *Reader) Recrawled(ctx context.Context, sources []string, emit func(worker int, batch *Arcs) error) ([]Report, error) {
-	return nil, errPending
+// readText is read for the inputs that have no binary form. It passes over empty files.
+func (r *Reader) readText(ctx context.Context, what string, sources []string, open func(*file) (table.Parser, error)) ([]Report, error) {
+	return r.read(ctx, what, sources, func(f *file) (table.Parser, error) {
+		if err := f.begin(); err != nil || len(f.sample) == 0 {
+			return table.Parser{}, err
+		}
+		return open(f)
+	})
 }
 
-// Names reads ids and their names.
-func (r *Reader) Names(ctx context.Context, sources []string, emit func(worker int, batch *Names) error) ([]Report, error) {
-	return nil, errPending
+// perWorker holds one T for each worker, on cache lines of its own.
+type perWorker[T any] []struct {
+	value T
+	_     [128]byte
 }
 
-// Nodes reads one node a line.
-func (r *Reader) Nodes(ctx context.Context, sources []string, emit func(worker int, batch *Nodes) error) ([]Report, error) {
-	return nil, errPending
+func (p perWorker[T]) of(worker int) *T { return &p[worker].value }
+
+var (
+	errNotUTF8 = errors.New("the text is not UTF-8; save the file as UTF-8")
+	errControl = errors.New("a name or class holds a line break or a control character; look for a stray quote")
+)
+
+// checkText refuses what could not be written out again as the same text.
+func checkText(text []byte) error {
+	var high byte
+	for _, c := range text {
+		if high |= c; c < ' ' && c != '\t' {
+			return errControl
+		}
+	}
+	if high >= utf8.RuneSelf && !utf8.Valid(text) {
+		return errNotUTF8
+	}
+	return nil
 }
 
-// List reads a blocklist or an allowlist, whose entries all have one class.
-func (r *Reader) List(ctx context.Context, class string, sources []string, emit func(worker int, batch *Labels) error) ([]Report, error) {
-	return nil, errPending
+// addName appends a cell to a list as a normalised name.
+func addName(list *name.List, rules name.Rules, cell []byte) error {
+	if n, ok := name.Number(cell); ok {
+		list.AddNumber(n)
+		return nil
+	}
+	if name.PlainPrefix(cell) < len(cell) {
+		if err := checkText(cell); err != nil {
+			return err
+		}
+	}
+	return rules.Add(list, cell)
 }
-
-// Labels reads checked labels, or the truth for eval.
-func (r *Reader) Labels(ctx context.Context, sources []string, emit func(worker int, batch *Labels) error) ([]Report, error) {
-	return nil, errPending
-}
-
-// Priors reads a classifier's opinions, or the predictions for eval.
-func (r *Reader) Priors(ctx context.Context, sources []string, emit func(worker int, batch *Priors) error) ([]Report, error) {
-	return nil, errPending
-}
-
-// Features reads feature tables.
-func (r *Reader) Features(ctx context.Context, sources []string, emit func(worker int, batch *Features) error) ([]Report, error) {
-	return nil, errPending
-}
-
-// ClassUse says which classes one input names.
-type ClassUse struct {
-	Input  string           `json:"input"`
-	Counts map[string]int64 `json:"counts"` // rows by spelling, after --map-class
-	// Closed says that the input lists every class there is, as p_CLASS columns do.
-	Closed bool `json:"closed,omitempty"`
-}
-
-// Uses returns the ClassUse of each source read so far, in order.
-func (r *Reader) Uses() []ClassUse { return nil }
-
-// Classes is the settled set of classes.
-type Classes struct {
-	Names []string // sorted, each in its commonest spelling
-}
-
-// Classes settles the classes of all files read so far and of other inputs, such
-// as those that a store keeps. It fails if they disagree.
-func (r *Reader) Classes(others ...ClassUse) (*Classes, error) { return nil, errPending }
-
-// Of returns the place in Names of a batch's Spelling, or -1 for NoLabel.
-func (c *Classes) Of(s Spelling) int { return -1 }
-
-// Index returns the place in Names of any spelling of a class, or -1.
-func (c *Classes) Index(spelling string) int { return -1 }

@@ -2,8 +2,10 @@ package name
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -78,23 +80,40 @@ func (r Rules) Add(l *List, text []byte) error {
 	return nil
 }
 
-// unusual is 1 for the bytes that a normalised host name without a port lacks.
-var unusual = func() (table [256]uint8) {
-	for c := range table {
-		if (c < 'a' || c > 'z') && (c < '0' || c > '9') && c != '.' && c != '-' && c != '_' {
-			table[c] = 1
+// PlainPrefix returns the length of the run of lower-case letters, digits, dots,
+// hyphens, underscores and backquotes that text starts with. It takes eight
+// bytes at a time.
+func PlainPrefix(text []byte) int {
+	n := 0
+	for ; n+8 <= len(text); n += 8 {
+		if other := notPlain(binary.LittleEndian.Uint64(text[n:])); other != 0 {
+			return n + bits.TrailingZeros64(other)/8
 		}
 	}
-	return table
-}()
+	for n < len(text) && notPlain(uint64(text[n]))&0x80 == 0 {
+		n++
+	}
+	return n
+}
+
+// notPlain sets the top bit of each byte that is outside the three plain ranges.
+// Adding 0x80-c to a byte sets that bit if it is c or more, and a byte inside a
+// range passes an odd number of the six bounds.
+func notPlain(word uint64) uint64 {
+	const ones = 0x0101010101010101
+	low := word & (0x7f * ones)
+	inside := (low + (0x80-'-')*ones) ^ (low + (0x80-'/')*ones) ^ (low + (0x80-'0')*ones) ^
+		(low + (0x80-':')*ones) ^ (low + (0x80-'_')*ones) ^ (low + (0x80-'{')*ones)
+	return (^inside | word) & (0x80 * ones)
+}
 
 func isPlain(text []byte) bool {
-	var seen uint8
-	for _, c := range text {
-		seen |= unusual[c]
-	}
-	return seen == 0 && len(text) > 0 && text[len(text)-1] != '.'
+	return len(text) > 0 && PlainPrefix(text) == len(text) && text[len(text)-1] != '.'
 }
+
+// KeepsPlain reports whether the rules leave a name as it is if all of it is a
+// PlainPrefix that does not end in a dot.
+func (r Rules) KeepsPlain() bool { return r.Level != Domain && !r.Reversed }
 
 // Append appends the normalised form of a name to dst.
 func (r Rules) Append(dst, text []byte) []byte {

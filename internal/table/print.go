@@ -94,3 +94,11 @@ func appendPointed(dst []byte, digits uint64, count, whole int) []byte {
 	}
 	return appendBytes(append(dst, '.'), digits>>(8*whole), count-whole)
 }
+
+// appendFloat64 appends the fewest digits that read back as v.
+func appendFloat64(dst []byte, v float64) []byte {
+	if math.Abs(v) < 1e18 && v == math.Trunc(v) {
+		return appendInt(dst, int64(v))
+	}
+	return strconv.AppendFloat(dst, v, 'g', -1, 64)
+}

@@ -47,7 +47,7 @@ func fragile(text []byte, first bool) bool {
 			return false
 		}
 	}
-	return head == '"' || first && (head == '#' || head == '%' || head == '{' || head == '[') ||
+	return head == '"' || first && (IsComment(text) || head == '{' || head == '[') ||
 		len(bytes.TrimFunc(text, isPadding)) < len(text)
 }
 
@@ -95,6 +95,8 @@ func appendQuoted(dst, text []byte) []byte {
 	return append(dst, '"')
 }
 
+const hexDigits = "0123456789abcdef"
+
 func appendJSON(dst, text []byte, _ bool) []byte {
 	dst = append(dst, '"')
 	if !utf8.Valid(text) {
@@ -106,7 +108,7 @@ func appendJSON(dst, text []byte, _ bool) []byte {
 	for _, c := range text {
 		switch {
 		case c < ' ':
-			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
+			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, hexDigits[c&15])
 		case c == '"' || c == '\\':
 			dst = append(dst, '\\', c)
 		default:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"unsafe"
 
@@ -237,13 +236,11 @@ func (b *Block) Float(v float32) {
 
 // Float64 adds a number with as many digits as it takes to read it back.
 func (b *Block) Float64(v float64) {
-	switch size := math.Abs(v); {
+	switch {
 	case b.group != nil:
 		b.group.add(parquet.DoubleValue(v))
-	case size < 1e15 && v == math.Trunc(v):
-		b.Int(int64(v))
-	case size <= math.MaxFloat64:
-		b.close(strconv.AppendFloat(b.open(), v, 'g', -1, 64))
+	case math.Abs(v) <= math.MaxFloat64:
+		b.close(appendFloat64(b.open(), v))
 	default:
 		b.missing()
 	}

@@ -1,0 +1,89 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+
+	"kith/internal/table"
+)
+
+// file is an input whose layout is being settled.
+type file struct {
+	*table.Input
+	options *Options
+	use     *ClassUse
+
+	// The first and the last of the comments at the top, without their marks.
+	banner, lastComment string
+	sample              []byte // the first lines after those; empty if there are none
+}
+
+// begin decodes the file as text and passes over the comments at its top.
+func (f *file) begin() error {
+	if err := f.Decode(); err != nil {
+		return err
+	}
+	if err := f.skipComments(); err != nil {
+		return err
+	}
+	if bytes.IndexByte(f.sample[:min(len(f.sample), 64)], 0) >= 0 && f.Columns == nil {
+		return f.Errorf(f.Line(), "the file is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
+	}
+	if len(f.sample) == 0 {
+		f.Format = cmp.Or(f.Format, "empty")
+	}
+	return nil
+}
+
+// skipComments moves on to the next row, and takes the sample from there.
+func (f *file) skipComments() error {
+	for {
+		line, err := f.Peek()
+		if err != nil {
+			return err
+		}
+		text := table.Trim(line)
+		switch {
+		case len(line) == 0:
+			f.sample = nil
+			return nil
+		case len(text) == 0:
+		case table.IsComment(line) || len(text) <= 5 && bytes.HasPrefix(text, []byte("sep=")): // Excel's hint
+			f.Comments++
+			if comment := strings.TrimLeft(string(text), "#% "); comment != "" {
+				f.banner, f.lastComment = cmp.Or(f.banner, comment), comment
+			}
+		default:
+			f.sample, err = f.Sample()
+			return err
+		}
+		f.Skip(len(line))
+	}
+}
+
+// firstLine returns the first line of the sample, without its padding.
+func (f *file) firstLine() []byte {
+	line, _, _ := bytes.Cut(f.sample, []byte("\n"))
+	return table.Trim(line)
+}
+
+// skipLine uses up the first line of the sample.
+func (f *file) skipLine() { f.Skip(bytes.IndexByte(f.sample, '\n') + 1) }
+
+// sampleRows is the most rows that a layout is judged by.
+const sampleRows = 400
+
+// sampleLines returns the lines of the sample that are neither empty nor comments.
+func (f *file) sampleLines() (lines [][]byte) {
+	rows := table.NewRows(f.sample, f.Line(), table.Dialect{})
+	for line, ok := rows.NextLine(); ok && len(lines) < sampleRows; line, ok = rows.NextLine() {
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// origin returns the Origin of a fresh batch, in the memory of an old one.
+func (f *file) origin(old Origin) Origin {
+	return Origin{File: f.File, Index: f.Index, lines: old.lines[:0]}
+}

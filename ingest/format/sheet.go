@@ -1,0 +1,312 @@
+package format
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kith/internal/table"
+)
+
+// sheet is a file read as a table, with its header used up.
+type sheet struct {
+	*file
+	header  []string    // nil if there is none
+	body    []sampleRow // the first rows below it
+	width   int         // columns that a row may fill; 0 for any number
+	taken   []int       // columns that have a role
+	numbers numberStyle
+	nominal map[int]bool // for ARFF, which declares it: whether each column is categorical
+	repeats bool         // whether the header is a row, which joined files repeat
+}
+
+// headerNeed says what is made of a first row that leaves room for doubt.
+type headerNeed bool
+
+const (
+	headerOptional headerNeed = false
+	headerRequired headerNeed = true
+)
+
+// openSheet settles the dialect and the header. The roles are in the order of a
+// file that has no header.
+func (f *file) openSheet(need headerNeed, roles ...role) (*sheet, error) {
+	s := &sheet{file: f}
+	switch {
+	case f.Columns != nil || f.Dialect.Separator != 0:
+	case isARFF(f):
+		if err := s.openARFF(); err != nil {
+			return nil, err
+		}
+	case table.IsJSON(f.firstLine()):
+		if line := f.firstLine(); !table.IsJSONLine(line) && !f.hasJSONLines() {
+			return nil, f.Errorf(f.Line(), "the file is one JSON document; write JSON Lines, with one flat object on each line")
+		}
+		f.UseJSON(f.sample, need == headerRequired)
+	default:
+		separator := f.chooseSeparator()
+		f.Dialect.Separator, f.Format = separator.char, separator.format
+	}
+	s.body = sampleOf(f.sample, f.Line(), f.Dialect)
+	if s.header = f.Columns; s.header == nil && len(s.body) > 0 {
+		if err := s.takeHeader(need, roles); err != nil {
+			return nil, err
+		}
+	}
+	if s.width = len(s.header); s.header == nil && len(s.body) > 0 {
+		s.width = max(len(s.body[0].cells), min(len(roles), 2))
+	}
+	s.numbers = styleOf(s.body, f.Dialect.Separator)
+	return s, nil
+}
+
+func (f *file) hasJSONLines() bool {
+	lines := f.sampleLines()
+	return lines[0][0] == '{' && slices.ContainsFunc(lines, table.IsJSONLine)
+}
+
+func sampleOf(text []byte, line int64, d table.Dialect) (sample []sampleRow) {
+	for rows := table.NewRows(text, line, d); len(sample) < sampleRows && rows.Next(); {
+		row := sampleRow{line: rows.Line, remaining: len(rows.Data), cells: make([]string, rows.Width())}
+		for i := range row.cells {
+			if row.cells[i] = string(rows.Cells[i]); i < judgedColumns {
+				row.kinds = append(row.kinds, kindOf(row.cells[i]))
+			}
+		}
+		sample = append(sample, row)
+	}
+	return sample
+}
+
+func (s *sheet) takeHeader(need headerNeed, roles []role) error {
+	at, score := findHeader(s.body, roles)
+	row := s.body[at]
+	switch {
+	case need == headerRequired && score < surelyHeader && s.takeComment(need, roles):
+		return nil
+	case need == headerRequired:
+		if score < doubtful && row.cells[0] != "" && (score == surelyData || slices.ContainsFunc(row.kinds, isKey)) {
+			return s.Errorf(row.line, "the table has no header; its first row must name the columns")
+		}
+	case s.options.NoHeader && score < namesRoles, !s.options.Header && score < doubtful:
+		s.takeComment(need, roles)
+		return nil
+	case s.options.Header && score == surelyData && isKey(row.kind(0)) && s.Index > 0:
+		return nil // only the first of several parts need have the header
+	case !s.options.Header && score == doubtful:
+		return s.Errorf(row.line, "%.80q could be a header or data; say which with --header or --no-header", strings.Join(row.cells, " "))
+	}
+	if at > 0 {
+		s.Notef("lines above the header on line %d are titles", row.line)
+	}
+	if score < namesRoles && need == headerOptional {
+		s.Notef("line %d is a header: %.80q", row.line, strings.Join(row.cells, " "))
+	}
+	s.Comments += int64(at)
+	s.Skip(len(s.sample) - row.remaining)
+	s.header, s.repeats = row.cells, true
+	s.body = slices.DeleteFunc(s.body[at+1:], func(r sampleRow) bool { return slices.Equal(r.cells, s.header) })
+	return nil
+}
+
+// takeComment takes the last comment for the header, if it fits: "#hostid pages class".
+func (s *sheet) takeComment(need headerNeed, roles []role) bool {
+	rows := sampleOf([]byte(s.lastComment+"\n"), 1, s.Dialect)
+	if len(rows) == 0 || len(rows[0].cells) != len(s.body[0].cells) {
+		return false
+	}
+	if j := newJudge(&rows[0], s.body, roles); j.named() || need == headerRequired && j.score() >= doubtful {
+		s.header = rows[0].cells
+	}
+	return s.header != nil
+}
+
+// errorf reports what is wrong with the layout as a whole.
+func (s *sheet) errorf(format string, args ...any) error {
+	if s.repeats {
+		return s.Errorf(s.Line()-1, format, args...)
+	}
+	return s.Errorf(s.Line(), format, args...)
+}
+
+// find takes the column that a role's pick or title gives, or returns -1.
+func (s *sheet) find(r role) (int, error) {
+	i := r.pickedIn(s.header)
+	if p := r.position(); p >= 0 && (p < s.width || !r.loose && s.header == nil) {
+		i = p
+		if s.header == nil {
+			s.width = 0
+		}
+	}
+	if i >= 0 {
+		return s.take(i), nil
+	}
+	for c, title := range s.header {
+		if r.titled(title) && !slices.Contains(s.taken, c) && (i < 0 || titleKey(title) == "node") {
+			i = c
+		}
+	}
+	switch {
+	case r.pick == "" || r.loose && (i >= 0 || s.header == nil || r.holds == holdsClasses):
+		return s.take(i), nil
+	case s.header == nil && r.holds == holdsClasses && s.width == 2:
+		return -1, nil
+	case s.header == nil:
+		return -1, s.errorf("%s %s: the file has no header; pick the column by its number", r.flag, r.pick)
+	}
+	return -1, s.errorf("%s %s: no such column among %.200s", r.flag, r.pick, strings.Join(s.header, ", "))
+}
+
+func (s *sheet) take(column int) int {
+	if column >= 0 {
+		s.taken = append(s.taken, column)
+	}
+	return column
+}
+
+// need finds a column for each role. Those that no pick or title gives are the
+// first that are free.
+func (s *sheet) need(roles ...role) ([]int, error) {
+	columns := make([]int, len(roles))
+	for _, picked := range []bool{true, false} {
+		for i, r := range roles {
+			var err error
+			if (r.pick != "") == picked {
+				if columns[i], err = s.find(r); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	for i := range columns {
+		if columns[i] < 0 {
+			columns[i] = s.take(s.firstFree(len(s.header) > len(roles)))
+		}
+	}
+	return columns, nil
+}
+
+func (s *sheet) firstFree(skipRowNumbers bool) int {
+	column := 0
+	for slices.Contains(s.taken, column) || skipRowNumbers && s.isRowNumber(column) {
+		column++
+	}
+	return column
+}
+
+// isRowNumber reports whether a column is the index that pandas and R write.
+func (s *sheet) isRowNumber(column int) bool {
+	return column == 0 && len(s.header) > 0 && (s.header[0] == "" || s.header[0] == "Unnamed: 0")
+}
+
+// free returns the columns that have no role.
+func (s *sheet) free() (columns []int) {
+	for c := range s.width {
+		if !slices.Contains(s.taken, c) && !s.isRowNumber(c) {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// title names a column in a message.
+func (s *sheet) title(column int) string {
+	if column < len(s.header) && s.header[column] != "" {
+		return fmt.Sprintf("%.60q", s.header[column])
+	}
+	return fmt.Sprint(column + 1)
+}
+
+// values returns the sampled cells of a column that are not missing.
+func (s *sheet) values(column int) (cells []string) {
+	for _, row := range s.body {
+		if column < len(row.cells) && !isMissing(row.cells[column]) {
+			cells = append(cells, row.cells[column])
+		}
+	}
+	return cells
+}
+
+// mostly reports whether a test holds for more than half of a column's values.
+func (s *sheet) mostly(column int, test func(string) bool) bool {
+	cells := s.values(column)
+	all := len(cells)
+	return 2*len(slices.DeleteFunc(cells, test)) < all
+}
+
+// leaveRest reads only the columns that have a role, and says so.
+func (s *sheet) leaveRest() {
+	s.Only(s.taken...)
+	titles := func(columns []int) string {
+		var list []string
+		for _, c := range columns[:min(len(columns), 8)] {
+			list = append(list, s.title(c))
+		}
+		return strings.Join(list, ", ")
+	}
+	if free := s.free(); len(free) > 0 {
+		s.Notef("columns read: %s; left out: %d", titles(s.taken), len(free))
+	}
+}
+
+// isHeader reports whether a row repeats the header.
+func (s *sheet) isHeader(row *table.Row) bool {
+	return s.repeats && row.Width() == len(s.header) &&
+		slices.EqualFunc(row.Cells[:len(s.header)], s.header, func(cell []byte, title string) bool { return string(cell) == title })
+}
+
+// checkWidth refuses a row that has fewer than least cells, or more than the table.
+func (s *sheet) checkWidth(row *table.Row, least int) error {
+	if len(row.Cells) < least {
+		return fmt.Errorf("%s where %d are needed, with %s between them", countColumns(len(row.Cells)), least, s.separatorName())
+	}
+	if n := row.Width(); s.width > 0 && n > s.width {
+		if s.header != nil {
+			return fmt.Errorf("%d columns where the header has %d", n, s.width)
+		}
+		return fmt.Errorf("%d columns where earlier lines have %d", n, s.width)
+	}
+	return nil
+}
+
+func countColumns(n int) string {
+	if n == 1 {
+		return "1 column"
+	}
+	return fmt.Sprint(n, " columns")
+}
+
+func (s *sheet) separatorName() string {
+	return separators[findSeparator(string(cmp.Or(s.Dialect.Separator, ',')))].option + "s"
+}
+
+// eachRow gives add the cells of each row that has at least the least of them,
+// and records its line. A failing add must leave the batch as it was.
+func (s *sheet) eachRow(rows *table.Rows, o *Origin, least int, add func(cells [][]byte) error) (count int) {
+	for rows.Next() {
+		if s.isHeader(&rows.Row) {
+			rows.Dismiss()
+			continue
+		}
+		err := s.checkWidth(&rows.Row, least)
+		if err == nil {
+			err = add(rows.Cells)
+		}
+		if err != nil {
+			rows.Reject(err)
+			continue
+		}
+		o.record(count, rows.Line, 1)
+		count++
+	}
+	return count
+}
+
+// deliver emits a batch, unless it is empty or the reading has failed anyway.
+func deliver[T any](emit func(int, *T) error, worker int, batch *T, count int, rows *table.Rows) error {
+	if count == 0 || rows.Failed() {
+		return nil
+	}
+	return emit(worker, batch)
+}

@@ -1,0 +1,106 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"kith/internal/budget"
+	"kith/internal/safefile"
+)
+
+// rejects is the bad rows of one block.
+type rejects struct {
+	file  string
+	count int64
+	line  int64 // of the first
+	cause error // of the first
+	text  []byte
+}
+
+func (r *rejects) add(line int64, cause error, row []byte) {
+	if r.count++; r.count == 1 {
+		r.line, r.cause = line, cause
+	}
+	r.text = append(appendTSV(r.text, []byte(r.file), true), '\t')
+	r.text = append(appendInt(r.text, line), '\t')
+	r.text = append(appendTSV(r.text, []byte(cause.Error()), false), '\t')
+	r.text = append(appendTSV(r.text, bytes.TrimSuffix(row, []byte("\r")), false), '\n')
+}
+
+// rejectLog keeps bad rows in a temporary file, to write them out in order at the end.
+type rejectLog struct {
+	allowed, count int64
+	spool          *os.File
+	size           int64
+	pieces         []piece
+	sorted         int // pieces of earlier calls of Read
+}
+
+// piece is the part of the spool that came from one block.
+type piece struct {
+	place
+	offset, size int64
+}
+
+func (l *rejectLog) add(b budget.Budget, at place, bad *rejects) (err error) {
+	if l.count += bad.count; l.count > l.allowed {
+		return nil
+	}
+	if l.spool == nil {
+		if l.spool, err = b.TempFile(); err != nil {
+			return err
+		}
+	}
+	l.pieces = append(l.pieces, piece{at, l.size, int64(len(bad.text))})
+	l.size += int64(len(bad.text))
+	_, err = l.spool.Write(bad.text)
+	return err
+}
+
+// check returns an error about the first bad row if there are too many.
+func (l *rejectLog) check(first error) error {
+	switch {
+	case l.count <= l.allowed:
+		return nil
+	case l.allowed == 0:
+		return first
+	}
+	return fmt.Errorf("%w (and there are more bad lines than the %d that --skip-bad-lines allows)", first, l.allowed)
+}
+
+func (l *rejectLog) endSet() {
+	slices.SortFunc(l.pieces[l.sorted:], func(a, b piece) int { return a.compare(b.place) })
+	l.sorted = len(l.pieces)
+}
+
+// Close writes the rows that were passed over to path, as a table of file, line,
+// cause and text. It writes nothing if there were none, or too many.
+func (r *Reader) Close(path string) error {
+	l := &r.log
+	if l.spool == nil {
+		return nil
+	}
+	spool := l.spool
+	l.spool = nil
+	defer spool.Close()
+	if l.count > l.allowed {
+		return nil
+	}
+	out, err := safefile.Create(path)
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+	if _, err := io.WriteString(out, "file\tline\tcause\ttext\n"); err != nil {
+		return err
+	}
+	for _, p := range l.pieces {
+		if _, err := io.Copy(out, io.NewSectionReader(spool, p.offset, p.size)); err != nil {
+			return err
+		}
+	}
+	return out.Commit()
+}
