@@ -53,6 +53,22 @@ type Options struct {
 	Seed      uint64
 }
 
+// DefaultOptions returns the options of a user who chooses nothing.
+func DefaultOptions() Options {
+	return Options{Bits: 4, Rounds: -1, Tolerance: 1e-5, BaseRates: map[string]float64{}, Seed: 1}
+}
+
+// Check refuses options that no method can follow.
+func (o Options) Check() error {
+	switch {
+	case !slices.Contains(quantizedBits, o.Bits):
+		return fault.Usage.Errorf("--bits must be 2, 3, 4 or 8")
+	case !(o.Tolerance >= 0 && o.Tolerance <= 1):
+		return fault.Usage.Errorf("--tolerance must be from 0 to 1")
+	}
+	return nil
+}
+
 // Task is a graph to label.
 type Task struct {
 	Options

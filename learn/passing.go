@@ -3,6 +3,8 @@ package learn
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"kith/propagate"
 	"kith/propagate/model"
@@ -10,6 +12,21 @@ import (
 
 // defaultRounds is the most that a run takes unless the user says otherwise.
 const defaultRounds = 100
+
+var quantizedBits = []int{2, 3, 4, 8}
+
+// MethodOf returns the flags of the method whose messages have so many bits, or "".
+func MethodOf(bits, classes int) string {
+	switch {
+	case bits == propagate.BP.Bits(classes):
+		return "--method bp"
+	case bits == propagate.SMP.Bits(classes):
+		return "--method smp"
+	case classes == 2 && slices.Contains(quantizedBits, bits):
+		return fmt.Sprint("--method quantized --bits ", bits)
+	}
+	return ""
+}
 
 // passing makes the method that passes messages in some code, under a given or a fitted model.
 func passing(name string, code func(Options) propagate.Code) Method {

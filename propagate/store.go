@@ -26,6 +26,33 @@ func (s StoredGraph) Shape() shard.Shape {
 	return shape
 }
 
+// Disk estimates the bytes of disk that inference with messages of so many bits
+// takes beyond what the cache already holds.
+func (s StoredGraph) Disk(space *shard.Space, bits int) int64 {
+	// Facts, degrees and flags; and rows of priors, evidence, beliefs and predictions.
+	perNode := int64(28 + 4*(3*s.Width+2*max(s.Width, 2)))
+	edges, shape := s.Snapshot.Counts().Edges, s.Shape()
+	layout := shape.Bytes(edges)
+	scratch := int64(shape.Nodes)*perNode + 2*2*edges*int64(bits)/8
+	switch {
+	case space.Fits(layout + scratch):
+		if s.CacheDir == "" {
+			return 0
+		}
+		scratch = 0
+	case s.CacheDir != "":
+		scratch += scratch / 2 // a checkpoint keeps a third buffer
+	}
+	return max(layout-s.cache().Size(), 0) + scratch
+}
+
+func (s StoredGraph) cache() shard.Cache {
+	if s.CacheDir == "" {
+		return shard.Cache{}
+	}
+	return shard.Cache{Dir: filepath.Join(s.CacheDir, "layout"), Key: s.Snapshot.EdgeDigest()}
+}
+
 // Open lays the graph out, or takes its layout from the cache.
 func (s StoredGraph) Open(ctx context.Context, space *shard.Space) (*Graph, error) {
 	layers := s.Snapshot.Layers()
@@ -36,11 +63,7 @@ func (s StoredGraph) Open(ctx context.Context, space *shard.Space) (*Graph, erro
 	if err != nil {
 		return nil, err
 	}
-	cache := shard.Cache{Key: s.Snapshot.EdgeDigest()}
-	if s.CacheDir != "" {
-		cache.Dir = filepath.Join(s.CacheDir, "layout")
-	}
-	layout, err := cache.Layout(ctx, space, storedEdges{edges}, s.Shape())
+	layout, err := s.cache().Layout(ctx, space, storedEdges{edges}, s.Shape())
 	if err != nil {
 		return nil, err
 	}

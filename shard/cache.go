@@ -14,6 +14,8 @@ import (
 // cacheVersion changes with the bytes of a layout.
 const cacheVersion = 1
 
+const runsFile = "runs"
+
 // Cache is a folder that keeps the layout of one graph from one job to the next.
 type Cache struct {
 	Dir string // empty for no cache
@@ -25,13 +27,22 @@ type cacheIndex struct {
 	Data  Saved
 }
 
+// Size returns the bytes that the cache holds now.
+func (c Cache) Size() int64 {
+	info, err := os.Stat(filepath.Join(c.Dir, runsFile))
+	if c.Dir == "" || err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 // Layout returns the cached layout if it is whole and has this shape, and
 // otherwise builds and caches one.
 func (c Cache) Layout(ctx context.Context, space *Space, source Source, shape Shape) (*Layout, error) {
 	if c.Dir == "" {
 		return Build(ctx, space, source, shape)
 	}
-	indexPath, dataPath := filepath.Join(c.Dir, "index"), filepath.Join(c.Dir, "runs")
+	indexPath, dataPath := filepath.Join(c.Dir, "index"), filepath.Join(c.Dir, runsFile)
 	key := fmt.Sprint(cacheVersion, c.Key, shape)
 	if cached := sealed.Read[cacheIndex](indexPath, key); cached != nil {
 		l, err := cached.open(ctx, space, dataPath)

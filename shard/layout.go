@@ -41,6 +41,13 @@ func ShapeFor(nodes int, edges int64, width int) Shape {
 
 func (s Shape) tiles() int { return (s.Nodes + 1<<s.TileBits - 1) >> s.TileBits }
 
+// Bytes estimates the size of the layout of so many edges.
+func (s Shape) Bytes(edges int64) int64 {
+	tiles := int64(s.tiles())
+	x := index{Shape: s, Starts: []span{{Runs: min(2*edges, 2*tiles*tiles), Ends: 2 * edges}}}
+	return x.size()
+}
+
 // longestRun keeps one run's messages small beside a window, since narrow
 // tiles go with wide messages.
 func (s Shape) longestRun() int { return min(4<<s.TileBits, 1<<15) }

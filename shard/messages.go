@@ -32,7 +32,7 @@ type shard struct {
 // NewMessages makes buffers for messages of so many bits, which may be none.
 func (l *Layout) NewMessages(ctx context.Context, bits int) (*Messages, error) {
 	m := &Messages{layout: l, bits: int64(bits), shardOf: make([]int32, l.tiles())}
-	inMemory := l.space.fits(2 * (m.bound(l.total()) + int64(l.tiles())*pageSize))
+	inMemory := l.space.Fits(2 * (m.bound(l.total()) + int64(l.tiles())*pageSize))
 	size := m.cutShards(inMemory && l.data.mapped != nil)
 	var errs [3]error
 	m.current, errs[0] = l.space.newArray(size, inMemory)

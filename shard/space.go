@@ -58,8 +58,8 @@ func (s *Space) Close() error {
 	return errors.Join(errs...)
 }
 
-// fits reports whether so many more bytes could stay mapped.
-func (s *Space) fits(size int64) bool {
+// Fits reports whether so many more bytes could stay mapped.
+func (s *Space) Fits(size int64) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return size <= s.room

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"kith/internal/budget"
+	"kith/learn"
+	"kith/pipeline"
+)
+
+func init() { commands = append(commands, newPropagate) }
+
+func newPropagate() *cobra.Command {
+	var (
+		store pipeline.StoreOptions
+		o     pipeline.PropagateOptions
+	)
+	command := &cobra.Command{
+		Use:   "propagate --store DIR -o FILE",
+		Short: "Label every node of a store",
+		Long: `Label every node of a store, from its links, labels and priors.
+
+The model is fitted to the data unless --homophily or --model gives one. A job
+that was stopped goes on where it was when the same command is given again.`,
+		Example: "  kith propagate --store crawl.kith -o labels.tsv",
+	}
+	storeFlags(command, &store)
+	addPropagateFlags(command.Flags(), &o)
+	command.Flags().StringVar(&o.Output.Reading.Positive, "positive", "", "the `class` that --top ranks by (default: spam, or else the rarer of two)")
+	return withJob(command, asRemark, func(ctx context.Context, b budget.Budget, _ []string) (fmt.Stringer, error) {
+		return pipeline.Propagate(ctx, b, store, o)
+	})
+}
+
+// addPropagateFlags adds the flags that propagate and run share.
+func addPropagateFlags(flags *pflag.FlagSet, o *pipeline.PropagateOptions) {
+	addOutputFlags(flags, &o.Output)
+	flags.IntVar(&o.TopClasses, "top-classes", 0, "write only each node's `K` likeliest classes")
+	flags.StringVar(&o.Method, "method", learn.MethodNames()[0], "one of "+strings.Join(learn.MethodNames(), ", "))
+	addModelFlags(flags, &o.Model)
+	flags.StringVar(&o.SaveModel, "save-model", "", "write the model that was used to this JSON `file`")
+	addLearnFlags(flags, &o.Learning)
+}
+
+// addLearnFlags adds the flags that the results of methods depend on.
+func addLearnFlags(flags *pflag.FlagSet, o *learn.Options) {
+	*o = learn.DefaultOptions()
+	flags.IntVar(&o.Bits, "bits", o.Bits, "bits in a message of --method quantized: 2, 3, 4 or 8")
+	flags.Func("rounds", "pass messages for at most `N` rounds (default: chosen from the data, up to 100)", func(text string) (err error) {
+		if o.Rounds, err = strconv.Atoi(text); err != nil || o.Rounds < 0 {
+			return errors.New("give a whole number from 0 up")
+		}
+		return nil
+	})
+	flags.Float64Var(&o.Tolerance, "tolerance", o.Tolerance, "stop when no probability moves by more; 0 runs exactly --rounds")
+	flags.Func("base-rate", "a class's share of all nodes, as `CLASS=SHARE`, where the labels are no fair sample", func(text string) error {
+		return parseBaseRates(o.BaseRates, text)
+	})
+	flags.Uint64Var(&o.Seed, "seed", o.Seed, "seed of all folds, samples and draws")
+}
+
+func parseBaseRates(rates map[string]float64, text string) error {
+	for item := range strings.SplitSeq(text, ",") {
+		class, number, _ := strings.Cut(item, "=")
+		number, percent := strings.CutSuffix(strings.TrimSpace(number), "%")
+		rate, err := strconv.ParseFloat(number, 64)
+		if percent {
+			rate /= 100
+		}
+		if err != nil || !(rate > 0 && rate < 1) {
+			return errors.New("give a class and a share between 0 and 1, such as spam=0.05")
+		}
+		rates[strings.TrimSpace(class)] = rate
+	}
+	return nil
+}
