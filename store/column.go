@@ -14,6 +14,7 @@ type Column string
 // The columns of the inputs.
 const (
 	Named         Column = "named"    // ColumnWriter.Named; a node lives while it has a row here
+	StatedLabels  Column = "stated"   // ColumnWriter.Class; the labels as the files have them, for ingest alone
 	GivenLabels   Column = "given"    // ColumnWriter.Class
 	AssumedLabels Column = "assumed"  // ColumnWriter.Class
 	Priors        Column = "priors"   // ColumnWriter.Class or Floats, row by row

@@ -44,7 +44,7 @@ type FeatureRow struct {
 }
 
 // classColumns are the columns whose rows follow the list of classes.
-var classColumns = []Column{GivenLabels, AssumedLabels, Priors}
+var classColumns = []Column{StatedLabels, GivenLabels, AssumedLabels, Priors}
 
 // Named writes which inputs name a node. With none the node is dead.
 func (w *ColumnWriter) Named(id uint32, by Inputs) {

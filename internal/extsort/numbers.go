@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"kith/internal/budget"
+	"kith/internal/parallel"
 )
 
 // Numbers sorts items by their 64-bit keys. Add them all, and then read them
@@ -43,6 +44,20 @@ func (s *Numbers[T]) Add(worker int, items ...T) error {
 // sort the next, and then closes the sorter. Equal keys may span pieces. Visit
 // may change a piece but not keep it.
 func (s *Numbers[T]) Each(visit func(piece []T) error) error { return s.each(visit) }
+
+// Spilled reports whether any item has left memory.
+func (s *Numbers[T]) Spilled() bool { return s.runs > 0 }
+
+// Rewrite has workers change the items in place. None may have Spilled.
+func (s *Numbers[T]) Rewrite(change func(items []T)) error {
+	for i := range s.lanes {
+		s.retire(&s.lanes[i])
+	}
+	return parallel.Each(s.ctx, s.workers, len(s.full), func(_, i int) error {
+		change(s.full[i].items)
+		return nil
+	})
+}
 
 // Cursor reads the items one at a time. Closing it closes the sorter.
 func (s *Numbers[T]) Cursor() *Cursor[T] { return newCursor(s.each, s.Close) }

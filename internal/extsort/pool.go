@@ -51,14 +51,15 @@ type lane[T Item] struct {
 	_              [64]byte // keeps lanes on separate cache lines
 }
 
-func (p *pool[T]) init(ctx context.Context, workers int, memory int64) {
-	p.ctx, p.workers, p.lanes = ctx, workers, make([]lane[T], workers)
-	// Each worker has an open page, a piece, its scratch and a block: with their
-	// slack, under a sixth of the memory. Bucket starts take up to a fiftieth.
-	share := max(int(memory)/(32*workers), leastPage)
-	p.pageSize = min(share, mostPage) &^ (leastPage - 1)
+// resize shares out the memory. Each worker has an open page, a piece, its
+// scratch and a block: under a sixth of it in all. Bucket starts take a fiftieth.
+func (p *pool[T]) resize(memory int64) {
+	share := max(int(memory)/(32*p.workers), leastPage)
+	if len(p.pages) == 0 {
+		p.pageSize = min(share, mostPage) &^ (leastPage - 1)
+	}
 	p.largestPiece = max(share/2, p.pageSize) / sizeOf[T]()
-	p.capacity = max(int(memory)-int(memory)/50-workers*(2*p.pageSize+3*p.largestPiece*sizeOf[T]()), 16*p.pageSize)
+	p.capacity = max(int(memory)-int(memory)/50-p.workers*(2*p.pageSize+3*p.largestPiece*sizeOf[T]()), 16*p.pageSize)
 }
 
 // retire moves a worker's page to the full ones.

@@ -58,9 +58,21 @@ type sorter[T Item, K cmp.Ordered] struct {
 }
 
 func (s *sorter[T, K]) init(ctx context.Context, b budget.Budget, memory int64, c codec[T, K]) {
-	s.pool.init(ctx, b.Threads, memory)
+	s.ctx, s.workers, s.lanes = ctx, b.Threads, make([]lane[T], b.Threads)
 	s.codec, s.budget = c, b
+	s.resize(memory)
 	s.blockCost = min(max(s.capacity/blocksInMemory, 1<<10), 256<<10)
+}
+
+// Limit changes the memory that the sorter may hold, and spills what it holds
+// if that is too much. No worker may be adding.
+func (s *sorter[T, K]) Limit(memory int64) error {
+	if s.resize(memory); s.failure == nil && s.allocated > s.capacity {
+		s.failure = s.drainAll(s.newRun())
+		s.release()
+		s.resize(memory)
+	}
+	return s.failure
 }
 
 // turn replaces a worker's page by an empty one of at least size bytes.
@@ -123,7 +135,7 @@ func (s *sorter[T, K]) each(commit func(piece []T) error) error {
 		return err
 	}
 	s.merging = true
-	fanIn := int32(s.capacity / s.blockCost / 2)
+	fanIn := int32(max(s.capacity/s.blockCost/2, 2))
 	for oldest := int32(0); s.runs-oldest > fanIn; {
 		oldest += min(fanIn, s.runs-oldest-fanIn+1)
 		if err := s.merge(s.takeRuns(oldest), s.newRun()); err != nil {

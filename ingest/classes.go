@@ -1,0 +1,103 @@
+package ingest
+
+import (
+	"slices"
+
+	"kith/ingest/format"
+	"kith/internal/fault"
+	"kith/store"
+)
+
+// classesInUse counts the rows of each class in some kinds of a store's inputs.
+// Probabilities use every class.
+func classesInUse(s *store.Snapshot, kinds store.Inputs, lists []listFile) format.ClassUse {
+	use, counts := format.ClassUse{Input: "the store", Counts: map[string]int64{}}, s.Counts()
+	for class, spelling := range s.Classes() {
+		var rows int64
+		if kinds&byLabels != 0 {
+			rows += counts.Given[class]
+		}
+		if kinds&byPriors != 0 {
+			rows += counts.HardPriors[class] + counts.SoftPriors
+			use.Closed = counts.SoftPriors > 0
+		}
+		if rows > 0 {
+			use.Counts[spelling] = rows
+		}
+	}
+	for _, list := range lists {
+		use.Counts[list.Class]++
+	}
+	return use
+}
+
+// settleClasses makes one list of the classes that were read and those that stay.
+func (j *job) settleClasses() (err error) {
+	o := j.options
+	if len(o.Labels)+len(o.Priors)+len(j.newLists)+len(o.Reading.Classes)+len(o.Reading.MapClass) == 0 {
+		return nil
+	}
+	keptLists := j.lists
+	if j.newLists != nil {
+		keptLists = nil
+	}
+	kept := classesInUse(j.old, ^j.replaced, keptLists)
+	if j.updating {
+		for _, class := range j.old.Classes() {
+			kept.Counts[class] = max(kept.Counts[class], 1)
+		}
+	}
+	var others []format.ClassUse
+	if len(kept.Counts) > 0 {
+		others = append(others, kept)
+	}
+	if j.classes, err = j.reader.Classes(others...); err != nil {
+		return err
+	}
+	names := j.classes.Names
+	if len(names) > store.MaxClasses {
+		return fault.At(j.reader.Uses()[0].Input, 0, "%d classes where the limit is %d; check that the right column holds the class", len(names), store.MaxClasses)
+	}
+	renamed := map[string]string{}
+	for _, class := range j.old.Classes() {
+		if to := j.classes.Index(class); to >= 0 {
+			renamed[class] = names[to]
+		}
+	}
+	for i, list := range j.lists {
+		class := j.classes.Index(list.Class)
+		if class < 0 {
+			return fault.Usage.Errorf("a list has the class %s, which means no label", list.Class)
+		}
+		j.lists[i].Class = names[class]
+	}
+	j.tx.SetClasses(names, renamed)
+	setNote(j.tx, listsNote, j.lists)
+	if !j.updating || len(o.Reading.Classes) > 0 {
+		setNote(j.tx, classesNote, len(o.Reading.Classes) > 0)
+	}
+	return nil
+}
+
+// classNames returns the classes as the job leaves them.
+func (j *job) classNames() []string {
+	if j.classes != nil {
+		return j.classes.Names
+	}
+	return j.old.Classes()
+}
+
+// pruneClasses drops the classes whose last row an update took away, unless
+// --classes named them.
+func (j *job) pruneClasses() error {
+	now, err := j.tx.Snapshot()
+	if err != nil || noteOf[bool](now, classesNote) {
+		return err
+	}
+	use := classesInUse(now, byLabels|byPriors, j.lists)
+	used := slices.DeleteFunc(slices.Clone(now.Classes()), func(class string) bool { return use.Counts[class] == 0 })
+	if len(used) < len(now.Classes()) {
+		j.tx.SetClasses(used, nil)
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package ingest
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"kith/internal/curve"
+	"kith/internal/extsort"
+	"kith/store"
+)
+
+// cut is the record of a node that loses its out-links, or all its edges.
+func cut(id uint32, all bool) uint64 { return joinIDs(id, uint32(one(all))) }
+
+// window is a stretch of ids with a few bits for each, as long as the memory allows.
+type window struct {
+	first uint32
+	words []uint64
+}
+
+// windowIDs returns the length of a window with two bits for each id.
+func (j *job) windowIDs() int64 { return 8 * j.eighth / span * span }
+
+// cutWindow is a window in the spool. It has the directions in which each node
+// loses its arcs: Up for the out-links, and Down for the in-links.
+type cutWindow struct {
+	first  uint32
+	words  int
+	offset int64
+}
+
+// spoolCuts returns the windows that have any cuts.
+func (u *updater) spoolCuts() (windows []cutWindow, err error) {
+	var w window
+	flush := func() error {
+		if len(w.words) == 0 {
+			return nil
+		}
+		offset, err := u.spool.append(bytesOf(w.words))
+		windows, w.words = append(windows, cutWindow{w.first, len(w.words), offset}), w.words[:0]
+		return err
+	}
+	err = u.cuts.Each(func(cuts []uint64) error {
+		for _, c := range cuts {
+			id, lost := uint32(c>>32), curve.Up
+			if id >= uint32(u.old.IDs()) {
+				break
+			}
+			if len(w.words) == 0 || int64(id-w.first) >= u.windowIDs() {
+				if err := flush(); err != nil {
+					return err
+				}
+				w.first = id
+			}
+			if uint32(c) != 0 {
+				lost = curve.Mutual
+			}
+			at := id - w.first
+			w.words = append(w.words, make([]uint64, int(at/32)+1-len(w.words))...)
+			w.words[at/32] |= uint64(lost) << (at % 32 * 2)
+		}
+		return nil
+	})
+	if err == nil {
+		err = flush()
+	}
+	return windows, err
+}
+
+func (w *window) lost(id uint32) curve.Direction {
+	if at := id - w.first; int(at/32) < len(w.words) {
+		return curve.Direction(w.words[at/32] >> (at % 32 * 2) & 3)
+	}
+	return 0
+}
+
+// findCuts adds a change for each arc of a layer that a node loses.
+func (u *updater) findCuts(layer string, windows []cutWindow, changes *changeSorter) error {
+	// What the lower end's loss means for an edge. An undirected edge is an
+	// out-link of both its ends, and only links are recrawled.
+	meaning := [4]curve.Direction{curve.Up: curve.Up, curve.Mutual: curve.Mutual}
+	if layer != store.Links {
+		meaning[curve.Up] = 0
+	} else if u.options.Reading.Undirected {
+		meaning[curve.Up] = curve.Mutual
+	}
+	reversed := [4]curve.Direction{curve.Up: curve.Down, curve.Mutual: curve.Mutual}
+	var w window
+	for _, c := range windows {
+		w.first, w.words = c.first, slices.Grow(w.words[:0], c.words)[:c.words]
+		if err := u.spool.read(bytesOf(w.words), c.offset); err != nil {
+			return err
+		}
+		err := eachPart(u.ctx, u.budget.Threads, u.old, layer, func(worker int, b *curve.Batch) error {
+			for _, key := range b.Keys {
+				lo, hi := key.Ends()
+				ofLo, ofHi := w.lost(lo), w.lost(hi)
+				if ofLo|ofHi == 0 {
+					continue
+				}
+				if lost := key.Direction() & (meaning[ofLo] | reversed[meaning[ofHi]]); lost != 0 {
+					if err := changes.Add(worker, extsort.Pair{Key: uint64(key.Pair()) | uint64(lost), Value: cutArc}); err != nil {
+						return err
+					}
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unlink finds the nodes that have lost their last edge.
+func (u *updater) unlink() error {
+	if !u.lostEdges {
+		return nil
+	}
+	now, err := u.tx.Snapshot()
+	if err != nil {
+		return err
+	}
+	named, nodes, ids := u.tx.PatchColumn(store.Named), newNodeCache(now), int64(now.IDs())
+	for first := int64(0); first < ids; first += u.windowIDs() {
+		n := uint32(min(u.windowIDs(), ids-first))
+		linked, typed := make(marks, n/64+1), make(marks, n/64+1)
+		if err := u.mark(now, []string{store.Links}, uint32(first), linked); err != nil {
+			return err
+		}
+		if err := u.mark(now, typeLayers(now), uint32(first), typed); err != nil {
+			return err
+		}
+		for i := range n {
+			before, _, err := nodes.at(uint32(first) + i)
+			if err != nil {
+				return err
+			}
+			if after := before&^(byLinks|byTypes) | linked.as(i, byLinks) | typed.as(i, byTypes); after != before {
+				named.Named(uint32(first)+i, after)
+			}
+		}
+	}
+	return named.Close()
+}
+
+// marks has a bit for each id of a window.
+type marks []atomic.Uint64
+
+func (m marks) set(at uint32) {
+	if bit := uint64(1) << (at % 64); int(at/64) < len(m) && m[at/64].Load()&bit == 0 {
+		m[at/64].Or(bit)
+	}
+}
+
+func (m marks) as(at uint32, input store.Inputs) store.Inputs {
+	return store.Inputs(m[at/64].Load()>>(at%64)&1) * input
+}
+
+// mark marks the ids from first up that have an edge in some layers.
+func (u *updater) mark(s *store.Snapshot, layers []string, first uint32, m marks) error {
+	for _, layer := range layers {
+		err := eachPart(u.ctx, u.budget.Threads, s, layer, func(_ int, b *curve.Batch) error {
+			for _, key := range b.Keys {
+				lo, hi := key.Ends()
+				m.set(lo - first)
+				m.set(hi - first)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

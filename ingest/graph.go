@@ -1,0 +1,258 @@
+package ingest
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+
+	"kith/ingest/format"
+	"kith/internal/curve"
+	"kith/internal/name"
+	"kith/internal/parallel"
+	"kith/store"
+)
+
+// ArcSource calls emit with batches of arcs as [format.Reader.Arcs] does.
+type ArcSource func(ctx context.Context, r *format.Reader, emit func(worker int, batch *format.Arcs) error) ([]format.Report, error)
+
+func arcFiles(sources []string) []ArcSource {
+	if len(sources) == 0 {
+		return nil
+	}
+	return []ArcSource{func(ctx context.Context, r *format.Reader, emit func(int, *format.Arcs) error) ([]format.Report, error) {
+		return r.Arcs(ctx, sources, emit)
+	}}
+}
+
+// graph is the arcs of one flag, under provisional ids.
+type graph struct {
+	flag string
+	ends source // what the end of an arc says about its node
+	lone source // and what a node on its own says
+	// tagged has each arc carry the source of its file in place of a weight.
+	tagged bool
+
+	rows   int64
+	epochs []epoch
+	// numbers and direct hold the arcs between small whole numbers, if not nil.
+	numbers *bitmap
+	direct  *arcSorter
+}
+
+// epoch is the arcs that were read with one filling of the dictionary.
+type epoch struct {
+	slot   uint64 // of provisional id 0
+	names  int
+	blocks []arcBlock
+}
+
+// arcBlock is some arcs in the spool: their ends, and then any weights.
+type arcBlock struct {
+	offset               int64
+	arcs                 int32
+	weighted, undirected bool
+}
+
+// blockArcs is how many arcs a worker collects before it spools them.
+const blockArcs = 1 << 15
+
+// graphReader reads one graph.
+type graphReader struct {
+	*job
+	g          *graph
+	ends, lone int // sources
+	firstFile  int // the source of the current call's first file
+	lanes      []arcLane
+
+	// exclusive is held for writing to change the dictionary's shape or epoch.
+	exclusive  sync.RWMutex
+	dictionary *dictionary
+	reshaped   int  // how often the dictionary has grown or been emptied
+	textOnly   bool // the dictionary has taken the memory of the numbers
+
+	noting sync.Mutex
+	blocks []arcBlock
+}
+
+type arcLane struct {
+	keys       []uint64
+	ends       []uint32
+	weights    []curve.Weight
+	undirected bool
+	_          [64]byte // keeps lanes on separate cache lines
+}
+
+// readGraph reads arcs into g. It may hold five eighths of the memory.
+func (j *job) readGraph(g *graph, sources []ArcSource) error {
+	r := &graphReader{job: j, g: g, ends: j.addSource(g.ends), lone: j.addSource(g.lone), lanes: make([]arcLane, j.budget.Threads)}
+	for _, read := range sources {
+		r.firstFile = len(j.sources)
+		reports, err := read(j.ctx, j.reader, r.add)
+		if err != nil {
+			return err
+		}
+		g.rows += j.addFiles(g.flag, reports, source{})
+		for _, s := range j.sources[r.firstFile:] {
+			if !g.tagged {
+				s.file.Matched = s.file.Rows
+			}
+		}
+	}
+	if r.dictionary == nil {
+		return nil
+	}
+	err := r.endEpoch()
+	large := r.dictionary.bytes > 16<<20
+	if r.dictionary = nil; large {
+		runtime.GC() // the next stage is about to ask for as much
+	}
+	return err
+}
+
+func (r *graphReader) add(worker int, batch *format.Arcs) error {
+	r.exclusive.RLock()
+	defer r.exclusive.RUnlock()
+	s := &r.scribes[worker]
+	s.value = appendMention(s.value[:0], r.lone, 0)
+	for i := range batch.Lone.Refs {
+		s.key = batch.Lone.AppendKey(s.key[:0], i)
+		if err := r.mentions.Add(worker, s.key, s.value); err != nil {
+			return err
+		}
+	}
+	for from := 0; from < batch.Len(); from += arcsAtOnce {
+		end := min(from+arcsAtOnce, batch.Len())
+		part := *batch
+		part.Ends.Refs, part.Weights = batch.Ends.Refs[2*from:2*end], batch.Weights[min(from, len(batch.Weights)):min(end, len(batch.Weights))]
+		add := r.addNamed
+		if r.g.numbers != nil && !r.textOnly && r.g.numbers.add(part.Ends.Refs) {
+			add = r.addNumbered
+		}
+		if err := add(worker, &part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *graphReader) addNumbered(worker int, batch *format.Arcs) error {
+	l, ends := &r.lanes[worker], batch.Ends.Refs
+	l.keys = slices.Grow(l.keys[:0], batch.Len())[:batch.Len()]
+	for i, keys, flip := 0, l.keys, arcKey(0, 0, batch.Undirected)^listedUp; i < len(keys); i++ {
+		keys[i] = uint64(curve.Arc(uint32(ends[2*i]), uint32(ends[2*i+1]))) ^ flip
+	}
+	return r.g.direct.add(worker, l.keys, batch.Weights)
+}
+
+func (r *graphReader) addNamed(worker int, batch *format.Arcs) error {
+	l := &r.lanes[worker]
+	var ids [lookups]uint32
+	for from := 0; from < batch.Len(); {
+		end := min(from+lookups/2, batch.Len())
+		names := name.List{Refs: batch.Ends.Refs[2*from : 2*end], Text: batch.Ends.Text}
+		if r.dictionary == nil || !r.dictionary.resolve(&names, ids[:names.Len()]) {
+			if err := r.makeRoom(); err != nil {
+				return err
+			}
+			continue
+		}
+		if l.undirected != batch.Undirected || len(l.ends) >= 2*blockArcs {
+			if err := r.spoolLane(l); err != nil {
+				return err
+			}
+			l.undirected = batch.Undirected
+		}
+		if r.g.tagged {
+			for range end - from {
+				l.weights = append(l.weights, curve.Weight(r.firstFile+batch.Index))
+			}
+		} else if len(batch.Weights) > 0 {
+			l.padWeights()
+			l.weights = append(l.weights, batch.Weights[from:end]...)
+		}
+		l.ends, from = append(l.ends, ids[:names.Len()]...), end
+	}
+	return nil
+}
+
+func (l *arcLane) padWeights() {
+	for len(l.weights) < len(l.ends)/2 {
+		l.weights = append(l.weights, curve.One)
+	}
+}
+
+func (r *graphReader) spoolLane(l *arcLane) (err error) {
+	if len(l.ends) == 0 {
+		return nil
+	}
+	b := arcBlock{arcs: int32(len(l.ends) / 2), weighted: len(l.weights) > 0, undirected: l.undirected}
+	if b.weighted {
+		l.padWeights()
+	}
+	b.offset, err = r.spool.append(bytesOf(l.ends), bytesOf(l.weights))
+	l.ends, l.weights = l.ends[:0], l.weights[:0]
+	r.noting.Lock()
+	defer r.noting.Unlock()
+	r.blocks = append(r.blocks, b)
+	return err
+}
+
+// makeRoom makes, grows or empties the dictionary, unless another worker has just
+// done so. The caller holds exclusive for reading, and loses it meanwhile.
+func (r *graphReader) makeRoom() error {
+	seen := r.reshaped
+	r.exclusive.RUnlock()
+	defer r.exclusive.RLock()
+	r.exclusive.Lock()
+	defer r.exclusive.Unlock()
+	if r.reshaped != seen {
+		return nil
+	}
+	r.reshaped++
+	switch {
+	case r.dictionary == nil:
+		r.dictionary = newDictionary(3 * r.eighth)
+		if r.links != nil {
+			return r.links.direct.limit(r.eighth)
+		}
+	case r.dictionary.grow():
+	case !r.textOnly && (r.links == nil || r.links.numbers.used == 0):
+		r.textOnly = true
+		r.dictionary.limit = min(5*r.eighth, mostEntries)
+	default:
+		return r.endEpoch()
+	}
+	return nil
+}
+
+// endEpoch turns the dictionary's names into mentions, and empties it.
+func (r *graphReader) endEpoch() error {
+	for i := range r.lanes {
+		if err := r.spoolLane(&r.lanes[i]); err != nil {
+			return err
+		}
+	}
+	d := r.dictionary
+	e := epoch{slot: r.slots.reserve(d.names), names: d.names, blocks: r.blocks}
+	r.g.epochs, r.blocks = append(r.g.epochs, e), nil
+	defer d.reset()
+	return parallel.Each(r.ctx, r.budget.Threads, d.last+1, func(worker, chunk int) error {
+		s := &r.scribes[worker]
+		return d.each(chunk, func(key []byte, id uint32) error {
+			s.value = appendMention(s.value[:0], r.ends, e.slot+uint64(id))
+			return r.mentions.Add(worker, key, s.value)
+		})
+	})
+}
+
+// newLinks returns the graph for --edges, which alone has the path for numbers.
+func (j *job) newLinks() *graph {
+	g := newGraph("edges", byLinks, byLinksFile)
+	g.numbers, g.direct = &bitmap{spare: j.eighth}, j.newArcSorter(4*j.eighth)
+	return g
+}
+
+func newGraph(flag string, ends, lone store.Inputs) *graph {
+	return &graph{flag: flag, ends: source{role: asEnd, names: ends}, lone: source{role: asNode, names: lone}}
+}

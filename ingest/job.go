@@ -1,0 +1,132 @@
+package ingest
+
+import (
+	"context"
+
+	"kith/ingest/format"
+	"kith/internal/budget"
+	"kith/internal/extsort"
+	"kith/store"
+)
+
+// job is one pass of the four steps over a transaction.
+//
+// Its memory comes in eighths. While it reads, mentions take two, the bitmap of
+// numbers one, and arcs or the dictionary four. The slots take the last one.
+type job struct {
+	ctx     context.Context
+	budget  budget.Budget
+	eighth  int64
+	tx      *store.Tx
+	old     *store.Snapshot // the store before the job
+	reader  *format.Reader
+	options Options
+	summary *Summary
+
+	// replaced holds the inputs that the job replaces whole.
+	replaced store.Inputs
+	// renumber says that all nodes get new ids, and updating that rows overwrite rows.
+	renumber, updating bool
+
+	sources  []*source
+	files    []*File
+	scribes  []scribe // by worker
+	mentions *extsort.Records
+	spool    spool
+	slots    slots
+	links    *graph // nil unless the job replaces the links
+	numbered numbered
+	oldSlot  uint64   // of the old id 0
+	carried  []string // the layers that are kept and have to be renumbered
+
+	classes  *format.Classes // nil if the job leaves them as they are
+	features featureTables
+	lists    []listFile
+	newLists []*File                  // by the place in lists, if the job read them
+	strays   *extsort.Records         // see lend
+	cuts     *extsort.Numbers[uint64] // see cut
+
+	closers []func()
+}
+
+func newJob(ctx context.Context, b budget.Budget, tx *store.Tx, old *store.Snapshot, summary *Summary) *job {
+	j := &job{
+		ctx: ctx, budget: b, eighth: (b.Working() - format.Memory(b)) / 8, tx: tx, old: old, summary: summary,
+		scribes: make([]scribe, b.Threads), lists: noteOf[[]listFile](old, listsNote),
+	}
+	j.spool.budget, j.slots.budget = b, b
+	j.closers = append(j.closers, j.spool.close, j.slots.close)
+	j.mentions, j.strays = j.newRecords(2*j.eighth), j.newRecords(j.eighth/4)
+	j.slots.filled, j.cuts = newNumbers[extsort.Pair](j, j.eighth), newNumbers[uint64](j, j.eighth/2)
+	return j
+}
+
+// newRecords returns a sorter that is closed with the job at the latest.
+func (j *job) newRecords(memory int64) *extsort.Records {
+	s := extsort.NewRecords(j.ctx, j.budget, memory)
+	j.closers = append(j.closers, s.Close)
+	return s
+}
+
+// newNumbers returns a sorter that is closed with the job at the latest.
+func newNumbers[T extsort.Item](j *job, memory int64) *extsort.Numbers[T] {
+	s := extsort.NewNumbers[T](j.ctx, j.budget, memory)
+	j.closers = append(j.closers, s.Close)
+	return s
+}
+
+func (j *job) close() {
+	for _, release := range j.closers {
+		release()
+	}
+}
+
+// steps runs functions until one fails.
+func steps(each ...func() error) error {
+	for _, step := range each {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// carryLayers is the Link step for what the store keeps.
+func (j *job) carryLayers() error {
+	for _, layer := range j.carried {
+		if err := j.carryLayer(layer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compact numbers the nodes afresh once many ids are dead or out of order.
+func (j *job) compact() error {
+	now, err := j.tx.Snapshot()
+	if err != nil || j.renumber || !now.Crowded() {
+		return err
+	}
+	// Nodes that have lent their labels stay dead, however often they are renumbered.
+	if now.InOrder() && now.Counts().Nodes >= j.old.Counts().Nodes {
+		return nil
+	}
+	j.summary.Compacted = true
+	c := newJob(j.ctx, j.budget, j.tx, now, new(Summary))
+	defer c.close()
+	c.renumber = true
+	return steps(c.carry, c.number, c.carryLayers, c.lend, c.assume, func() error { return c.coCite(noteOf[int](now, coCitationNote)) })
+}
+
+// commit checks the result and makes it durable.
+func (j *job) commit() error {
+	now, err := j.tx.Snapshot()
+	if err != nil {
+		return err
+	}
+	j.summary.count(now, j.files)
+	if err := j.checkShrinking(now); err != nil {
+		return err
+	}
+	return j.tx.Commit()
+}

@@ -1,0 +1,196 @@
+package ingest
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"kith/ingest/format"
+	"kith/internal/budget"
+	"kith/internal/fault"
+	"kith/store"
+)
+
+// Options holds what Load and Update share. Inputs are files, globs, folders or "-".
+type Options struct {
+	Labels, Priors, Features []string
+	Reading                  format.Options
+	// AllowUnmatched accepts a file most of whose nodes are not in the graph.
+	AllowUnmatched bool
+	// MaxShrink is the share of its nodes or arcs that the store may lose. Accept lifts it.
+	MaxShrink float64
+	Accept    bool
+}
+
+// Inputs is what Load reads. Each kind that is given replaces that kind in the store.
+type Inputs struct {
+	Options
+	Edges, Names []string
+	Lists        []string // each CLASS=FILE
+	EdgeTypes    []string // each NAME=FILE
+	// CoCitation, if not nil, links the nodes that one source links to, unless it
+	// has more out-links than this. The store remembers it, and 0 turns it off.
+	CoCitation *int
+	// MoreEdges and MoreFeatures are read as if they were further files of those kinds.
+	MoreEdges    []ArcSource
+	MoreFeatures []FeatureSource
+}
+
+// Empty reports whether there is nothing to load.
+func (in *Inputs) Empty() bool {
+	return in.replaced() == 0 && len(in.Lists) == 0 && in.CoCitation == nil
+}
+
+func (in *Inputs) replaced() (kinds store.Inputs) {
+	for kind, sources := range map[store.Inputs]int{
+		byLinks | byLinksFile: len(in.Edges) + len(in.MoreEdges),
+		byTypes | byTypesFile: len(in.EdgeTypes),
+		byNames:               len(in.Names),
+		byLabels:              len(in.Labels),
+		byPriors:              len(in.Priors),
+		byFeatures:            len(in.Features) + len(in.MoreFeatures),
+	} {
+		if sources > 0 {
+			kinds |= kind
+		}
+	}
+	return kinds
+}
+
+// Load reads inputs into a store, as one transaction.
+func Load(ctx context.Context, b budget.Budget, s *store.Store, in Inputs) (*Summary, error) {
+	tx := s.Begin(ctx)
+	defer tx.Abort()
+	l := &loader{job: newJob(ctx, b, tx, s.Snapshot(), new(Summary)), in: in}
+	defer l.close()
+	l.options, l.replaced = in.Options, in.replaced()
+	l.renumber = l.replaced&(byLinks|byNames) != 0 || l.old.IDs() == 0
+	tx.SetNote(lastBatchNote, nil)
+	err := steps(
+		l.checkUsage, func() error { return checkDisk(s.TempDir(), in.Edges) },
+		l.read, l.carry, l.number, l.link,
+		l.lend, l.checkJoins, l.assume, l.leaveOutAnswers, l.compact, l.commit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	return l.summary, nil
+}
+
+// loader is a job that replaces whole kinds of input.
+type loader struct {
+	*job
+	in                   Inputs
+	listFiles, typeFiles map[string][]string
+	types                map[string]*graph
+}
+
+// byName groups flag values of the form NAME=FILE.
+func byName(flag, what string, values []string) (map[string][]string, error) {
+	files := map[string][]string{}
+	for _, value := range values {
+		name, file, _ := strings.Cut(value, "=")
+		if name = strings.TrimSpace(name); name == "" || file == "" {
+			return nil, fault.Usage.Errorf("--%s %s: want %s=FILE", flag, value, what)
+		}
+		files[name] = append(files[name], file)
+	}
+	return files, nil
+}
+
+func (l *loader) checkUsage() (err error) {
+	if l.in.Empty() && len(l.in.Reading.MapClass)+len(l.in.Reading.Classes) == 0 {
+		return fault.Usage.Errorf("nothing to load; give --edges, --labels or another input")
+	}
+	if l.listFiles, err = byName("list", "CLASS", l.in.Lists); err != nil {
+		return err
+	}
+	if l.typeFiles, err = byName("edge-type", "NAME", l.in.EdgeTypes); err != nil {
+		return err
+	}
+	switch hubs := l.in.CoCitation; {
+	case l.typeFiles[store.Links] != nil || l.typeFiles[coCitationLayer] != nil:
+		return fault.Usage.Errorf("--edge-type: the names %s and %s are taken", store.Links, coCitationLayer)
+	case len(l.typeFiles) > store.MaxLayers-2:
+		return fault.Usage.Errorf("--edge-type: %d types where a store holds %d", len(l.typeFiles), store.MaxLayers-2)
+	case hubs != nil && (*hubs < 0 || *hubs == 1 || *hubs > mostCoCited):
+		return fault.Usage.Errorf("--co-citation %d: want 2 to %d out-links, or 0 for none", *hubs, mostCoCited)
+	}
+	return nil
+}
+
+// read takes the graph last, so that a mistake in a small file shows at once.
+func (l *loader) read() error {
+	return l.reading(
+		func() error { return l.readNames(l.in.Names) },
+		func() error { return l.readLists(l.listFiles) },
+		func() error { return l.readRows(l.in.MoreFeatures) },
+		l.settleClasses, l.readGraphs,
+	)
+}
+
+func (l *loader) readGraphs() error {
+	if l.replaced&byLinks != 0 {
+		l.links = l.newLinks()
+		if err := l.readWhole(l.links, append(arcFiles(l.in.Edges), l.in.MoreEdges...)); err != nil {
+			return err
+		}
+	}
+	l.types = map[string]*graph{}
+	for _, layer := range slices.Sorted(maps.Keys(l.typeFiles)) {
+		l.types[layer] = newGraph("edge-type "+layer, byTypes, byTypesFile)
+		if err := l.readWhole(l.types[layer], arcFiles(l.typeFiles[layer])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readWhole reads a graph that replaces a layer.
+func (l *loader) readWhole(g *graph, sources []ArcSource) error {
+	first := len(l.files)
+	if err := l.readGraph(g, sources); err != nil {
+		return err
+	}
+	if len(g.epochs) == 0 && (g.numbers == nil || g.numbers.used == 0) {
+		return emptyInput(l.files[first:], "arcs")
+	}
+	return nil
+}
+
+func (l *loader) link() error {
+	if l.links != nil {
+		if err := l.writeLayer(store.Links, l.links); err != nil {
+			return err
+		}
+	}
+	for _, layer := range typeLayers(l.old) {
+		if l.replaced&byTypes != 0 && l.types[layer] == nil {
+			if err := l.tx.WriteEdges(layer).Close(); err != nil {
+				return err
+			}
+		}
+	}
+	for _, layer := range slices.Sorted(maps.Keys(l.types)) {
+		if err := l.writeLayer(layer, l.types[layer]); err != nil {
+			return err
+		}
+	}
+	if err := l.carryLayers(); err != nil {
+		return err
+	}
+	switch {
+	case l.in.CoCitation != nil:
+		setNote(l.tx, coCitationNote, *l.in.CoCitation)
+		return l.coCite(*l.in.CoCitation)
+	case l.renumber:
+		return l.coCite(noteOf[int](l.old, coCitationNote))
+	}
+	return nil
+}
+
+// typeLayers returns the layers that --edge-type made.
+func typeLayers(s *store.Snapshot) []string {
+	return slices.DeleteFunc(s.Layers(), func(layer string) bool { return layer == store.Links || layer == coCitationLayer })
+}

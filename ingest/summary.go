@@ -1,0 +1,129 @@
+package ingest
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"kith/ingest/format"
+	"kith/store"
+)
+
+// Summary describes the store after a job, and what the job read.
+type Summary struct {
+	Nodes    int64    `json:"nodes"`
+	Arcs     int64    `json:"arcs"` // distinct, loops included
+	Loops    int64    `json:"loops"`
+	Labels   int64    `json:"labels"`
+	Assumed  int64    `json:"assumed"`
+	Priors   int64    `json:"priors"`
+	Features int      `json:"features"` // columns
+	Classes  []string `json:"classes"`
+	Files    []*File  `json:"files"`
+
+	Repeated    int64    `json:"repeated_arcs,omitempty"`    // rows that added their weight to an earlier one's
+	BothWays    int64    `json:"listed_both_ways,omitempty"` // undirected edges
+	SharedNames int64    `json:"shared_names,omitempty"`     // ids whose name another id has
+	Twins       int64    `json:"twins,omitempty"`            // labels that went to a www twin
+	Ties        int64    `json:"list_ties,omitempty"`        // nodes on which lists disagree
+	LeftOut     []string `json:"left_out,omitempty"`         // feature columns that hold the answer
+	ArcsAdded   int64    `json:"arcs_added,omitempty"`
+	ArcsRemoved int64    `json:"arcs_removed,omitempty"`
+	Compacted   bool     `json:"compacted,omitempty"`
+	Skipped     bool     `json:"skipped,omitempty"` // the batch had been applied
+	Notes       []string `json:"notes,omitempty"`
+
+	hasGraph bool
+}
+
+// File says what one file held.
+type File struct {
+	Input string `json:"input"` // its flag
+	format.Report
+	// Matched counts the rows whose node is in the graph, the entries that cover a
+	// node, or the arcs to remove that were there.
+	Matched int64 `json:"matched"`
+}
+
+func sum(counts []int64) (total int64) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}
+
+func (s *Summary) count(now *store.Snapshot, files []*File) {
+	c, schema := now.Counts(), now.Schema()
+	s.Nodes, s.Arcs, s.Loops = c.Nodes, c.Arcs, c.Loops
+	s.Labels, s.Assumed, s.Priors = sum(c.Given), sum(c.Assumed), sum(c.HardPriors)+c.SoftPriors
+	s.Features, s.Classes, s.Files = len(schema.Dense)+schema.Sparse, append([]string{}, now.Classes()...), append([]*File{}, files...)
+}
+
+func (s *Summary) notef(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+}
+
+// mostListed is how many files of one input are listed one by one.
+const mostListed = 5
+
+func (s *Summary) String() string {
+	var text strings.Builder
+	if s.Skipped {
+		text.WriteString("skipped: this batch has been applied already\n")
+	}
+	s.listFiles(&text)
+	for _, remark := range []struct {
+		count int64
+		what  string
+	}{
+		{s.ArcsAdded, "arcs added"},
+		{s.ArcsRemoved, "arcs removed"},
+		{s.Repeated, "repeated arcs, whose weights were added"},
+		{s.BothWays, "undirected edges listed both ways, each kept once"},
+		{s.SharedNames, "ids merged with another of the same name"},
+		{s.Twins, "labels that went to a www twin"},
+		{s.Ties, "nodes left unlabelled by a tie between lists"},
+	} {
+		if remark.count > 0 {
+			fmt.Fprintf(&text, "%s: %d\n", remark.what, remark.count)
+		}
+	}
+	for _, column := range s.LeftOut {
+		fmt.Fprintf(&text, "left out the column %q, which gives the labels away; --keep-column keeps it\n", column)
+	}
+	for _, note := range s.Notes {
+		fmt.Fprintln(&text, note)
+	}
+	if s.Compacted {
+		text.WriteString("compacted the store\n")
+	}
+	fmt.Fprintf(&text, "%d nodes, %d arcs (%d loops), %d labels, %d assumed, %d priors, %d features", s.Nodes, s.Arcs, s.Loops, s.Labels, s.Assumed, s.Priors, s.Features)
+	if len(s.Classes) > 0 {
+		fmt.Fprintf(&text, "; classes %s", strings.Join(s.Classes, ", "))
+	}
+	return text.String() + "\n"
+}
+
+func (s *Summary) listFiles(text *strings.Builder) {
+	w := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
+	for files := s.Files; len(files) > 0; {
+		total, n := File{Input: files[0].Input}, 0
+		for ; n < len(files) && files[n].Input == total.Input; n++ {
+			total.Rows, total.Matched, total.Skipped = total.Rows+files[n].Rows, total.Matched+files[n].Matched, total.Skipped+files[n].Skipped
+		}
+		listed := files[:n]
+		if n > mostListed {
+			total.File, total.Notes = fmt.Sprintf("%d files", n), files[0].Notes
+			listed = []*File{&total}
+		}
+		for _, f := range listed {
+			fmt.Fprintf(w, "%s\t%s\t%d rows, %d matched", f.Input, f.File, f.Rows, f.Matched)
+			if f.Skipped > 0 {
+				fmt.Fprintf(w, ", %d bad lines skipped", f.Skipped)
+			}
+			fmt.Fprintln(w, strings.Join(append([]string{""}, f.Notes...), "; "))
+		}
+		files = files[n:]
+	}
+	_ = w.Flush() // a Builder does not fail
+}
