@@ -119,7 +119,7 @@ func (b *Beliefs) Predict(ctx context.Context) (_ *Predictions, err error) {
 	return NewPredictions(ctx, g, e, b.hidden, func(t *shard.Tile, p []float32, sources []Source) error {
 		own, heard := b.Own.Read(t), b.Heard.Read(t)
 		scratch[t.Worker] = slices.Grow(scratch[t.Worker], t.Len*(r.width+r.stride))
-		fields, padded := scratch[t.Worker][:len(own)], scratch[t.Worker][len(own):][:t.Len*r.stride]
+		fields, padded := scratch[t.Worker][:len(own)], scratch[t.Worker][len(own):len(own)+t.Len*r.stride]
 		for i := range fields {
 			fields[i] = float32(ownWeight*own[i]) + float32(linkWeight*heard[i])
 		}
