@@ -57,11 +57,15 @@ func (in *intake) read(ctx context.Context, reader *format.Reader) error {
 	if err := in.keep(reader.Priors(ctx, in.Predictions, in.addPredictions)); err != nil {
 		return err
 	}
+	predictions := in.files
 	if err := in.keep(reader.Labels(ctx, in.Truth, in.addTruth)); err != nil {
 		return err
 	}
+	if !slices.ContainsFunc(predictions, func(file format.Report) bool { return file.Rows > 0 }) {
+		return fault.At(in.Predictions[0], 0, "there are no predictions")
+	}
 	if !slices.ContainsFunc(in.truthCounts(), func(rows int64) bool { return rows > 0 }) {
-		return fault.At(in.files[len(in.files)-1].File, 0, "no node has a class, so there is nothing to score")
+		return fault.At(in.Truth[0], 0, "no node has a class, so there is nothing to score")
 	}
 	if in.names == nil {
 		return nil
