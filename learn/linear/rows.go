@@ -23,7 +23,11 @@ func prepare(ctx context.Context, set sample.Set, seed uint64) (*Model, []encode
 	}
 	order := set.Shuffled(seed)
 	weights, shares := set.UnitWeights(nil)
-	m := &Model{encoder: newEncoder(set.Width, termsOf(set, order)), classes: set.Classes}
+	terms, err := termsOf(ctx, set, order)
+	if err != nil {
+		return nil, nil, err
+	}
+	m := &Model{encoder: newEncoder(set.Width, terms), classes: set.Classes}
 	m.weights = append(make([]float64, len(m.terms)*sample.Outputs(set.Classes)), sample.Logits(shares)...)
 
 	rows, squares := make([]encoded, set.Rows), make([]float64, len(m.terms))

@@ -2,6 +2,7 @@ package linear
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math"
 	"slices"
@@ -114,7 +115,7 @@ func (e *encoder) encode(to []entry, m sample.Matrix, row int) []entry {
 func finite(x float32) bool { return x-x == 0 }
 
 // termsOf chooses the terms of a set, whose rows it reads in the given order.
-func termsOf(set sample.Set, order []int) (terms []term) {
+func termsOf(ctx context.Context, set sample.Set, order []int) (terms []term, err error) {
 	type cell struct {
 		column uint32
 		code   float32
@@ -131,6 +132,9 @@ func termsOf(set sample.Set, order []int) (terms []term) {
 		}
 	}
 	for column := range set.Width {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		var values []float32
 		lacking := 0
 		for _, row := range order {
@@ -167,7 +171,7 @@ func termsOf(set sample.Set, order []int) (terms []term) {
 			terms = append(terms, term{Column: c.column, Kind: number, Scale: scale})
 		}
 	}
-	return terms
+	return terms, nil
 }
 
 // moments sorts the values and returns their mean and deviation, with the outer
