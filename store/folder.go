@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -46,7 +47,8 @@ func (f folder) path(names ...string) string { return filepath.Join(f.dir, filep
 
 // damaged does not wrap its cause, which callers could take for the end of a stream.
 func (f folder) damaged(cause error) error {
-	return fmt.Errorf("the store %s is %w (%s); restore it from a backup, or ingest into a new folder", f.dir, ErrDamaged, cause.Error())
+	firstLine, _, _ := strings.Cut(cause.Error(), "\n")
+	return fmt.Errorf("the store %s is %w (%s); restore it from a backup, or ingest into a new folder", f.dir, ErrDamaged, firstLine)
 }
 
 // unreadable explains a failed read: the system refused, or else the files are wrong.
