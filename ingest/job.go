@@ -128,5 +128,10 @@ func (j *job) commit() error {
 	if err := j.checkShrinking(now); err != nil {
 		return err
 	}
+	if approve := j.options.Approve; approve != nil {
+		if err := approve(now); err != nil {
+			return err
+		}
+	}
 	return j.tx.Commit()
 }

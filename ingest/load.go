@@ -21,6 +21,8 @@ type Options struct {
 	// MaxShrink is the share of its nodes or arcs that the store may lose. Accept lifts it.
 	MaxShrink float64
 	Accept    bool
+	// Approve, if set, sees what the store would hold, and may refuse it.
+	Approve func(*store.Snapshot) error
 }
 
 // Inputs is what Load reads. Each kind that is given replaces that kind in the store.

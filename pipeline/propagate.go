@@ -74,8 +74,8 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	}
 	task := &learn.Task{Options: o.Learning, Snapshot: h.Snapshot()}
 	classes := task.Snapshot.Classes()
-	if len(classes) < 2 {
-		return summary, fault.BadInput.Errorf("the labels and priors name %d classes (%s), and it takes two to choose; add --labels or --priors", len(classes), strings.Join(classes, ", "))
+	if err := o.checkClasses(task.Snapshot, ""); err != nil {
+		return summary, err
 	}
 	if task.Model, err = o.Model.Resolve(classes); err != nil {
 		return summary, err

@@ -1,0 +1,72 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kith/ingest"
+	"kith/internal/budget"
+	"kith/internal/fault"
+	"kith/store"
+)
+
+// RunSummary is what run did.
+type RunSummary struct {
+	*ingest.Summary
+	PropagateSummary `json:"propagate"`
+}
+
+func (s RunSummary) String() string { return fmt.Sprint(s.Summary, s.PropagateSummary) }
+
+// Run loads inputs and labels every node. Without a folder, the store is a temporary one.
+func Run(ctx context.Context, b budget.Budget, s StoreOptions, in ingest.Inputs, o PropagateOptions) (summary RunSummary, err error) {
+	if err := o.check(); err != nil {
+		return summary, err
+	}
+	if in.Empty() {
+		return summary, fault.Usage.Errorf("run needs --edges, and --labels or --priors; to label a store as it is, use kith propagate")
+	}
+	h, err := hold(ctx, b, s, "run", needTemporary)
+	if err != nil {
+		return summary, err
+	}
+	defer h.release()
+	// Inputs that cannot be labelled must not replace those that could.
+	in.Approve = func(s *store.Snapshot) error {
+		return o.checkClasses(s, strings.Join(slices.Concat(in.Labels, in.Priors, in.Lists), ", "))
+	}
+	if summary.Summary, err = h.ingest(ctx, in); err != nil {
+		return summary, err
+	}
+	o.Output.Reading.Names, o.Output.Reading.Positive = in.Reading.Names, in.Reading.Positive
+	summary.PropagateSummary, err = h.propagate(ctx, o)
+	return summary, err
+}
+
+// checkClasses refuses evidence that leaves nothing to choose between, or that
+// the user's model does not fit. It names the files as where.
+func (o PropagateOptions) checkClasses(s *store.Snapshot, where string) error {
+	counts, classes := s.Counts(), s.Classes()
+	var seen []string
+	for class, name := range classes {
+		if counts.SoftPriors+counts.Given[class]+counts.Assumed[class]+counts.HardPriors[class] > 0 {
+			seen = append(seen, name)
+		}
+	}
+	if where == "" {
+		where = "the store"
+	}
+	switch {
+	case len(seen) == 0:
+		return fault.At(where, 0, "no node has a label or a prior, so there is nothing to spread; add --labels, --priors or --list")
+	case len(classes) < 2:
+		return fault.At(where, 0, "the only class is %q, and it takes two to choose; add labels of another, or --priors; "+
+			"or name the other with --classes and give --base-rate", seen[0])
+	case len(seen) < 2 && len(o.Learning.BaseRates) == 0 && o.Model.Homophily == nil && o.Model.File == "":
+		return fault.At(where, 0, "every label is %q; add labels of another class, or --priors, or give its share of all nodes with --base-rate", seen[0])
+	}
+	_, err := o.Model.Resolve(classes)
+	return err
+}
