@@ -2,11 +2,13 @@ package pipeline
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"kith/ingest"
 	"kith/internal/budget"
 	"kith/store"
 )
@@ -24,6 +26,7 @@ type StatusSummary struct {
 	Features int           `json:"features"` // columns
 	Classes  []ClassStatus `json:"classes"`
 	Layers   []LayerStatus `json:"layers"`
+	Files    []ingest.File `json:"files"` // of the last ingest or update
 	Runs     []store.Run   `json:"runs"`
 	Job      *store.Job    `json:"job"`
 }
@@ -55,7 +58,7 @@ func Status(ctx context.Context, dir string) (StatusSummary, error) {
 	counts, schema := r.Counts(), r.Schema()
 	s := StatusSummary{
 		Store: dir, Bytes: r.Size(), Nodes: counts.Nodes, Arcs: counts.Arcs, Loops: counts.Loops, Priors: counts.SoftPriors,
-		Features: len(schema.Dense) + schema.Sparse, Classes: []ClassStatus{}, Runs: r.Runs(), Job: job,
+		Features: len(schema.Dense) + schema.Sparse, Classes: []ClassStatus{}, Files: []ingest.File{}, Runs: r.Runs(), Job: job,
 	}
 	for i, class := range r.Classes() {
 		s.Classes = append(s.Classes, ClassStatus{class, counts.Given[i], counts.Assumed[i]})
@@ -66,7 +69,10 @@ func Status(ctx context.Context, dir string) (StatusSummary, error) {
 	for _, layer := range r.Layers() {
 		s.Layers = append(s.Layers, LayerStatus{layer, r.LayerCounts(layer)})
 	}
-	return s, nil
+	if files := r.Note("ingest/files"); files != nil {
+		err = json.Unmarshal(files, &s.Files)
+	}
+	return s, err
 }
 
 func (s StatusSummary) String() string {
