@@ -41,6 +41,9 @@ func NewColumn[T any](l *Layout, width int) (Column[T], error) {
 	return Column[T]{a, width}, err
 }
 
+// Width returns the number of values in a row.
+func (c Column[T]) Width() int { return c.width }
+
 func (c Column[T]) bytes(rows int) int64 { return int64(rows) * int64(c.width*sizeOf[T]()) }
 
 // Read returns the rows of a tile, which must not be changed.

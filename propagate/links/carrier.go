@@ -1,0 +1,187 @@
+package links
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"kith/internal/vec"
+	"kith/propagate"
+	"kith/shard"
+)
+
+// Lanes is the number of lanes that share a sweep. More would multiply the
+// buffers and push a tile's sums out of the cache.
+const Lanes = vec.Lanes
+
+// group is some lanes of a column that share a sweep.
+type group struct{ first, lanes int }
+
+func groupsOf(width, most int) (groups []group) {
+	for first := 0; first < width; first += most {
+		groups = append(groups, group{first, min(most, width-first)})
+	}
+	return groups
+}
+
+// stride returns the numbers in a message.
+func (g group) stride() int {
+	if g.lanes > 2 {
+		return Lanes
+	}
+	return g.lanes
+}
+
+func (g group) bits() int { return 32 * g.stride() }
+
+// Sweeps returns how many sweeps of one lane a round over so many lanes is worth.
+func Sweeps(lanes int) (sweeps int) {
+	for _, g := range groupsOf(lanes, Lanes) {
+		sweeps += min(g.lanes, 3)
+	}
+	return sweeps
+}
+
+// carrier is the part of a kernel that takes each node's row to its neighbours
+// on one side, and adds up what arrives. It touches no other ends.
+type carrier struct {
+	Arcs
+	to       Side
+	reversed bool // a mutual edge weighs what its arc from the receiver does
+	stride   int
+	table    []float32 // a row to send for each node of the tile
+	// sums holds a row for each node, by the direction in which the node sees
+	// the senders. Directions may share one slice.
+	sums    [directions][]int64
+	weighed []float32
+}
+
+// newCarrier keeps the sums of each direction apart, or pools them.
+func newCarrier(arcs Arcs, to Side, g group, apart bool) carrier {
+	c := carrier{Arcs: arcs, to: to, stride: g.stride(), table: make([]float32, vec.TileSize*g.stride())}
+	var sums []int64
+	for d := range shard.Direction(directions) {
+		if sums == nil || apart && to.mirror().has(d) {
+			sums = make([]int64, len(c.table))
+		}
+		c.sums[d] = sums
+	}
+	return c
+}
+
+// weighs reports whether the end that sends along a link of this type applies
+// its weight. Otherwise the arc points at the sender, and only the receiver has it.
+func (c *carrier) weighs(sender shard.Type) bool {
+	return sender.Direction() != shard.In && !c.reversed
+}
+
+func (*carrier) Enter(*shard.Tile) {}
+
+func (c *carrier) Send(run shard.Run, _, out []byte) {
+	if !c.to.has(run.Type.Direction()) || !c.uses(run.Type) {
+		return
+	}
+	switch c.stride {
+	case 1:
+		vec.Gather(shard.View[float32](out), run.At, tileOf[float32](c.table))
+	case 2:
+		vec.Gather(shard.View[[2]float32](out), run.At, tileOf[[2]float32](c.table))
+	default:
+		vec.Gather(shard.View[[Lanes]float32](out), run.At, tileOf[[Lanes]float32](c.table))
+	}
+	if c.Weighted && run.Weights != nil && c.weighs(run.Type) {
+		c.weigh(shard.View[float32](out), shard.View[float32](out), run.Weights)
+	}
+}
+
+func (c *carrier) Receive(run shard.Run, in []byte) {
+	if !c.to.has(run.Type.Mirror().Direction()) || !c.uses(run.Type) {
+		return
+	}
+	messages, sums := shard.View[float32](in), c.sums[run.Type.Direction()]
+	if c.Weighted && run.Weights != nil && !c.weighs(run.Type.Mirror()) {
+		c.weighed = slices.Grow(c.weighed[:0], len(messages))[:len(messages)]
+		c.weigh(c.weighed, messages, run.Weights)
+		messages = c.weighed
+	}
+	switch c.stride {
+	case 1:
+		vec.Accumulate(tileOf[int64](sums), run.At, messages)
+	case 2:
+		vec.AccumulatePairs(tileOf[[2]int64](sums), run.At, rowsOf[[2]float32](messages))
+	default:
+		vec.AccumulateRows(tileOf[[Lanes]int64](sums), run.At, rowsOf[[Lanes]float32](messages))
+	}
+}
+
+func (c *carrier) weigh(dst, messages, weights []float32) {
+	for lane := range c.stride {
+		for i, weight := range weights {
+			dst[i*c.stride+lane] = messages[i*c.stride+lane] * weight
+		}
+	}
+}
+
+// rowsOf returns numbers as the rows that they form.
+func rowsOf[Row, T any](numbers []T) []Row {
+	var (
+		row    Row
+		number T
+	)
+	return unsafe.Slice((*Row)(unsafe.Pointer(unsafe.SliceData(numbers))), uintptr(len(numbers))*unsafe.Sizeof(number)/unsafe.Sizeof(row))
+}
+
+func tileOf[Row, T any](numbers []T) *[vec.TileSize]Row {
+	return (*[vec.TileSize]Row)(rowsOf[Row](numbers))
+}
+
+// extent describes the values of a lane.
+type extent struct {
+	largest float64 // in magnitude
+	nonzero int64
+	gaps    bool // some are missing
+}
+
+// missing reports whether a value is NaN or infinite.
+func missing(x float32) bool { return x-x != 0 }
+
+func measure(ctx context.Context, g *propagate.Graph, values shard.Column[float32]) ([]extent, error) {
+	var mu sync.Mutex
+	extents := make([]extent, values.Width())
+	return extents, g.EachTile(ctx, func(t *shard.Tile) error {
+		rows := values.Read(t)
+		for lane := range extents {
+			var e extent
+			for i := lane; i < len(rows); i += len(extents) {
+				if x := rows[i]; missing(x) {
+					e.gaps = true
+				} else if x != 0 {
+					e.largest, e.nonzero = max(e.largest, math.Abs(float64(x))), e.nonzero+1
+				}
+			}
+			mu.Lock()
+			all := &extents[lane]
+			*all = extent{max(all.largest, e.largest), all.nonzero + e.nonzero, all.gaps || e.gaps}
+			mu.Unlock()
+		}
+		return nil
+	})
+}
+
+// unitFor returns the power of two by which numbers whose sum is at most bound
+// are multiplied before they are cut to integers.
+func unitFor(bound float64) float64 {
+	_, exponent := math.Frexp(bound)
+	return math.Ldexp(1, 61-exponent)
+}
+
+// rewrite returns the rows of a tile to change some of their lanes.
+func rewrite(c shard.Column[float32], t *shard.Tile) []float32 {
+	before, after := c.Read(t), c.Write(t)
+	if len(before) > 0 && &before[0] != &after[0] {
+		copy(after, before)
+	}
+	return after
+}
