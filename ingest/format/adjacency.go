@@ -144,7 +144,7 @@ func openAdjacency(g *graphFile) (table.Parser, error) {
 		t.between = setOf(string(separator))
 		t.between['\t'] = separator == ' ' || separator == '\t'
 	}
-	g.Dialect = table.Dialect{}
+	g.Dialect = g.dialect(0)
 	t.next = func(rows *table.Rows, _ []byte) (src, targets []byte, ok bool) {
 		for len(src) == 0 {
 			line, ok := rows.NextLine()

@@ -25,7 +25,7 @@ type ClassUse struct {
 
 // fold returns what all spellings of a class have in common.
 func fold(spelling string) string {
-	return norm.NFC.String(cases.Fold().String(strings.Join(strings.Fields(spelling), " ")))
+	return norm.NFKC.String(cases.Fold().String(strings.Join(strings.Fields(spelling), " ")))
 }
 
 // classBook keeps the spellings that one Reader has met.

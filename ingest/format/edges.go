@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -41,7 +42,7 @@ func openEdges(g *graphFile) (table.Parser, error) {
 		return table.Parser{}, err
 	}
 	e.src, e.dst = ends[0], ends[1]
-	if err := e.findWeight(); err != nil {
+	if err := cmp.Or(s.checkNodes(ends...), e.findWeight()); err != nil {
 		return table.Parser{}, err
 	}
 	s.leaveRest()
@@ -67,6 +68,8 @@ func (e *edgeList) findWeight() (err error) {
 		return e.errorf("%d columns and no header; %s, or else pick the weights with --weight-column 3 or --weight-column none", e.width, adjacencyHint)
 	case len(free) == 1 && e.holdsTimes(free[0]):
 		e.Notef("column %s holds times and is no weight; --weight-column %d makes it one", e.title(free[0]), free[0]+1)
+	case e.header == nil && len(free) == 1 && e.mostly(free[0], func(cell string) bool { return !looksNumeric(cell) }):
+		return e.errorf("column 3 holds text, which is no weight; %s, or else --weight-column none", adjacencyHint)
 	case e.header == nil && e.width > 0:
 		e.open, e.weight = true, 2
 		if len(free) == 1 {
@@ -79,15 +82,17 @@ func (e *edgeList) findWeight() (err error) {
 	return nil
 }
 
-// timePattern matches dates, Unix times from 1979 on in seconds or finer, and a
-// crawler's yyyymmdd.
-var timePattern = regexp.MustCompile(`^(\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}.*|([3-9]\d{8}|1\d{9}|2[01]\d{8})(\d{3}){0,3}(\.\d+)?|1\.\d+[eE]\+?(0?9|12)|(199|20[0-4])\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?)$`)
+var (
+	datePattern = regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?$`)
+	// stampPattern matches Unix times from 1979 on, in seconds or finer, and a crawler's yyyymmdd[hhmmss].
+	stampPattern = regexp.MustCompile(`^(([3-9]\d{8}|1\d{9}|2[01]\d{8})(\d{3}){0,3}(\.\d+)?|1\.\d+[eE]\+?(0?9|12)|(199|20[0-4])\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?)$`)
+)
 
 func (s *sheet) holdsTimes(column int) bool {
 	if column < len(s.header) && slices.ContainsFunc(tokens(s.header[column]), func(t string) bool { return timeWords[t] }) {
 		return true
 	}
-	return s.mostly(column, timePattern.MatchString)
+	return s.mostly(column, datePattern.MatchString) || s.mostly(column, stampPattern.MatchString)
 }
 
 func (e *edgeList) parser() table.Parser {
@@ -117,7 +122,7 @@ func (e *edgeList) add(a *Arcs, rows *table.Rows) error {
 	if e.graph.recrawled && e.src < len(cells) && (e.dst >= len(cells) || len(cells[e.dst]) == 0) {
 		return addName(&a.Lone, rules, cells[e.src])
 	}
-	err := e.checkShape(&rows.Row)
+	err := cmp.Or(e.checkTitle(rows.Line), e.checkShape(&rows.Row))
 	w := curve.One
 	if err == nil && e.weight >= 0 && e.weight < len(cells) && len(cells[e.weight]) > 0 {
 		w, err = e.numbers.weight(cells[e.weight])
@@ -147,7 +152,7 @@ func (e *edgeList) checkShape(row *table.Row) error {
 		if !numeric || e.options.Format != "" || n == 3 && strings.Contains(string(row.Cells[2]), ".") {
 			return nil
 		}
-		return fmt.Errorf("%d columns where earlier lines have %d; %s, and if only some arcs have weights --format edges", n, e.width, adjacencyHint)
+		return fmt.Errorf("%d columns where other lines have %d; %s, and if only some arcs have weights --format edges", n, e.width, adjacencyHint)
 	}
 	if err := e.checkWidth(row, least); err != nil {
 		return fmt.Errorf("%w; %s", err, adjacencyHint)

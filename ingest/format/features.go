@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -96,7 +97,7 @@ func (r *featureReading) openTable(f *file) (table.Parser, error) {
 	if t.node < 0 {
 		t.node = s.take(0)
 	}
-	if err := r.chooseColumns(t); err != nil {
+	if err := cmp.Or(s.checkNodes(t.node), r.chooseColumns(t)); err != nil {
 		return table.Parser{}, err
 	}
 	s.Only(append(t.columns, t.node)...)
@@ -177,7 +178,7 @@ func (t *featureTable) isCategorical(column int) bool {
 	}
 	return t.mostly(column, func(cell string) bool {
 		_, isTruth := truthValue(cell)
-		return !isTruth && (!looksNumeric(cell) || timePattern.MatchString(cell) && strings.Count(cell, "-")+strings.Count(cell, "/") > 1)
+		return !isTruth && (!looksNumeric(cell) || datePattern.MatchString(cell))
 	})
 }
 

@@ -16,11 +16,14 @@ type file struct {
 
 	// The first and the last of the comments at the top, without their marks.
 	banner, lastComment string
+	hashLine            int64  // the first of them that could be a row which starts with #name
 	sample              []byte // the first lines after those; empty if there are none
+	sampleLine          int64
 }
 
 // begin decodes the file as text and passes over the comments at its top.
 func (f *file) begin() error {
+	f.Dialect.NoComments = f.options.NoComments
 	if err := f.Decode(); err != nil {
 		return err
 	}
@@ -28,7 +31,7 @@ func (f *file) begin() error {
 		return err
 	}
 	if bytes.IndexByte(f.sample[:min(len(f.sample), 64)], 0) >= 0 && f.Columns == nil {
-		return f.Errorf(f.Line(), "the file is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
+		return f.Errorf(f.Line(), "a NUL byte: the file is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
 	}
 	if len(f.sample) == 0 {
 		f.Format = cmp.Or(f.Format, "empty")
@@ -49,17 +52,28 @@ func (f *file) skipComments() error {
 			f.sample = nil
 			return nil
 		case len(text) == 0:
-		case table.IsComment(line) || len(text) <= 5 && bytes.HasPrefix(text, []byte("sep=")): // Excel's hint
+		case f.Dialect.IsComment(line) || len(text) <= 5 && bytes.HasPrefix(text, []byte("sep=")): // Excel's hint
 			f.Comments++
+			if f.hashLine == 0 && startsWithTag(text) {
+				f.hashLine = f.Line()
+			}
 			if comment := strings.TrimLeft(string(text), "#% "); comment != "" {
 				f.banner, f.lastComment = cmp.Or(f.banner, comment), comment
 			}
 		default:
+			f.sampleLine = f.Line()
 			f.sample, err = f.Sample()
 			return err
 		}
 		f.Skip(len(line))
 	}
+}
+
+func startsWithTag(text []byte) bool { return len(text) > 1 && text[0] == '#' && text[1] > '#' }
+
+// dialect returns the file's dialect if it had this separator.
+func (f *file) dialect(separator byte) table.Dialect {
+	return table.Dialect{Separator: separator, NoComments: f.Dialect.NoComments}
 }
 
 // firstLine returns the first line of the sample, without its padding.
@@ -76,7 +90,7 @@ const sampleRows = 400
 
 // sampleLines returns the lines of the sample that are neither empty nor comments.
 func (f *file) sampleLines() (lines [][]byte) {
-	rows := table.NewRows(f.sample, f.Line(), table.Dialect{})
+	rows := table.NewRows(f.sample, f.sampleLine, f.dialect(0))
 	for line, ok := rows.NextLine(); ok && len(lines) < sampleRows; line, ok = rows.NextLine() {
 		lines = append(lines, line)
 	}

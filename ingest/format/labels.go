@@ -66,5 +66,5 @@ func (f *file) openLabels() (s *sheet, node, class int, err error) {
 		return nil, 0, 0, s.errorf("the class must follow the node; for the other order use --node-column 2 --class-column 1")
 	}
 	s.leaveRest()
-	return s, node, class, nil
+	return s, node, class, s.checkNodes(node)
 }

@@ -25,6 +25,7 @@ type Options struct {
 	// Header and NoHeader settle whether a first row is a header, where the file
 	// leaves that open.
 	Header, NoHeader bool
+	NoComments       bool // names may start with # or %
 	Columns          Picks
 	Positive         string // the class whose probability a two-column priors file holds
 

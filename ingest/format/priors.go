@@ -86,7 +86,12 @@ func (p *priorsFile) open(f *file) (err error) {
 	if p.node < 0 {
 		p.node = p.take(p.firstFree(false))
 	}
-	p.width = width
+	if p.width = width; p.node < len(p.header) && node.pick == "" && isProbabilityTitle(p.header[p.node]) {
+		return p.errorf("the table has no column of nodes")
+	}
+	if err := p.checkNodes(p.node); err != nil {
+		return err
+	}
 	p.source = slices.IndexFunc(p.header, func(title string) bool { return titleKey(title) == "source" })
 	if p.source >= 0 && (p.source == p.node || !p.mostlySources()) {
 		p.source = -1

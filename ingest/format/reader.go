@@ -69,7 +69,18 @@ func (r *Reader) read(ctx context.Context, what string, sources []string, open f
 		uses = append(uses, slices.Repeat([]*ClassUse{r.classes.newUse(source)}, len(parts))...)
 	}
 	reports, err := r.tables.Read(ctx, "reading "+what, paths, func(in *table.Input) (table.Parser, error) {
-		return open(&file{Input: in, options: &r.options, use: uses[in.Index]})
+		parser, err := open(&file{Input: in, options: &r.options, use: uses[in.Index]})
+		atTop, end := in.Comments, parser.End
+		parser.End = func() error {
+			if n := in.Comments - atTop; n > 0 && in.Format != "list" {
+				in.Notef("comments or repeated headers among the rows: %d; if names start with # use --no-comments", n)
+			}
+			if end == nil {
+				return nil
+			}
+			return end()
+		}
+		return parser, err
 	})
 	var skipped int64
 	for _, report := range reports {

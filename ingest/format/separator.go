@@ -33,7 +33,7 @@ func (f *file) chooseSeparator() separator {
 	}
 	votes := make([]int, len(separators))
 	for i, s := range separators {
-		rows := table.NewRows(f.sample, 1, table.Dialect{Separator: s.char})
+		rows := table.NewRows(f.sample, 1, f.dialect(s.char))
 		for n := 0; n < sampleRows && rows.Next(); n++ {
 			if len(rows.Cells) > 1 && (s.char == '\t' || s.char == ' ' || !insideField(rows.Cells)) {
 				votes[i]++

@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,13 +13,14 @@ import (
 // sheet is a file read as a table, with its header used up.
 type sheet struct {
 	*file
-	header  []string    // nil if there is none
-	body    []sampleRow // the first rows below it
-	width   int         // columns that a row may fill; 0 for any number
-	taken   []int       // columns that have a role
-	numbers numberStyle
-	nominal map[int]bool // for ARFF, which declares it: whether each column is categorical
-	repeats bool         // whether the header is a row, which joined files repeat
+	header   []string    // nil if there is none
+	body     []sampleRow // the first rows below it
+	width    int         // columns that a row may fill; 0 for any number
+	taken    []int       // columns that have a role
+	numbers  numberStyle
+	nominal  map[int]bool // for ARFF, which declares it: whether each column is categorical
+	titleEnd int64        // the last line of titles that have no header below them
+	repeats  bool         // whether the header is a row, which joined files repeat
 }
 
 // headerNeed says what is made of a first row that leaves room for doubt.
@@ -55,10 +57,41 @@ func (f *file) openSheet(need headerNeed, roles ...role) (*sheet, error) {
 		}
 	}
 	if s.width = len(s.header); s.header == nil && len(s.body) > 0 {
-		s.width = max(len(s.body[0].cells), min(len(roles), 2))
+		s.width = max(s.usualWidth(), min(len(roles), 2))
+		if len(roles) > 1 && !f.options.NoHeader {
+			s.findTitles()
+		}
 	}
 	s.numbers = styleOf(s.body, f.Dialect.Separator)
 	return s, nil
+}
+
+// usualWidth is that of the first row, unless nearly all others agree on another.
+func (s *sheet) usualWidth() int {
+	rows := map[int]int{}
+	for _, row := range s.body {
+		if rows[len(row.cells)]++; len(s.body) >= enoughRows && 4*rows[len(row.cells)] > 3*len(s.body) {
+			return len(row.cells)
+		}
+	}
+	return len(s.body[0].cells)
+}
+
+// findTitles marks lone words above rows that all start with a number or a host.
+func (s *sheet) findTitles() {
+	n := slices.IndexFunc(s.body, func(r sampleRow) bool { return len(r.cells) > 1 || isKey(r.kind(0)) })
+	if n > 0 && !slices.ContainsFunc(s.body[n:], func(r sampleRow) bool { return !isKey(r.kind(0)) }) {
+		s.titleEnd = s.body[n-1].line
+	}
+}
+
+var errTitle = errors.New("the line has 1 column and looks like a title, but no header follows; remove it or start it with #")
+
+func (s *sheet) checkTitle(line int64) error {
+	if line <= s.titleEnd {
+		return errTitle
+	}
+	return nil
 }
 
 func (f *file) hasJSONLines() bool {
@@ -92,8 +125,8 @@ func (s *sheet) takeHeader(need headerNeed, roles []role) error {
 	case s.options.NoHeader && score < namesRoles, !s.options.Header && score < doubtful:
 		s.takeComment(need, roles)
 		return nil
-	case s.options.Header && score == surelyData && isKey(row.kind(0)) && s.Index > 0:
-		return nil // only the first of several parts need have the header
+	case s.options.Header && score == surelyData && !strings.HasPrefix(strings.Join(row.cells, " ")+" ", "0 1 "):
+		return nil // the option is for another file; only pandas titles columns 0, 1...
 	case !s.options.Header && score == doubtful:
 		return s.Errorf(row.line, "%.80q could be a header or data; say which with --header or --no-header", strings.Join(row.cells, " "))
 	}
@@ -130,126 +163,6 @@ func (s *sheet) errorf(format string, args ...any) error {
 	return s.Errorf(s.Line(), format, args...)
 }
 
-// find takes the column that a role's pick or title gives, or returns -1.
-func (s *sheet) find(r role) (int, error) {
-	i := r.pickedIn(s.header)
-	if p := r.position(); p >= 0 && (p < s.width || !r.loose && s.header == nil) {
-		i = p
-		if s.header == nil {
-			s.width = 0
-		}
-	}
-	if i >= 0 {
-		return s.take(i), nil
-	}
-	for c, title := range s.header {
-		if r.titled(title) && !slices.Contains(s.taken, c) && (i < 0 || titleKey(title) == "node") {
-			i = c
-		}
-	}
-	switch {
-	case r.pick == "" || r.loose && (i >= 0 || s.header == nil || r.holds == holdsClasses):
-		return s.take(i), nil
-	case s.header == nil && r.holds == holdsClasses && s.width == 2:
-		return -1, nil
-	case s.header == nil:
-		return -1, s.errorf("%s %s: the file has no header; pick the column by its number", r.flag, r.pick)
-	}
-	return -1, s.errorf("%s %s: no such column among %.200s", r.flag, r.pick, strings.Join(s.header, ", "))
-}
-
-func (s *sheet) take(column int) int {
-	if column >= 0 {
-		s.taken = append(s.taken, column)
-	}
-	return column
-}
-
-// need finds a column for each role. Those that no pick or title gives are the
-// first that are free.
-func (s *sheet) need(roles ...role) ([]int, error) {
-	columns := make([]int, len(roles))
-	for _, picked := range []bool{true, false} {
-		for i, r := range roles {
-			var err error
-			if (r.pick != "") == picked {
-				if columns[i], err = s.find(r); err != nil {
-					return nil, err
-				}
-			}
-		}
-	}
-	for i := range columns {
-		if columns[i] < 0 {
-			columns[i] = s.take(s.firstFree(len(s.header) > len(roles)))
-		}
-	}
-	return columns, nil
-}
-
-func (s *sheet) firstFree(skipRowNumbers bool) int {
-	column := 0
-	for slices.Contains(s.taken, column) || skipRowNumbers && s.isRowNumber(column) {
-		column++
-	}
-	return column
-}
-
-// isRowNumber reports whether a column is the index that pandas and R write.
-func (s *sheet) isRowNumber(column int) bool {
-	return column == 0 && len(s.header) > 0 && (s.header[0] == "" || s.header[0] == "Unnamed: 0")
-}
-
-// free returns the columns that have no role.
-func (s *sheet) free() (columns []int) {
-	for c := range s.width {
-		if !slices.Contains(s.taken, c) && !s.isRowNumber(c) {
-			columns = append(columns, c)
-		}
-	}
-	return columns
-}
-
-// title names a column in a message.
-func (s *sheet) title(column int) string {
-	if column < len(s.header) && s.header[column] != "" {
-		return fmt.Sprintf("%.60q", s.header[column])
-	}
-	return fmt.Sprint(column + 1)
-}
-
-// values returns the sampled cells of a column that are not missing.
-func (s *sheet) values(column int) (cells []string) {
-	for _, row := range s.body {
-		if column < len(row.cells) && !isMissing(row.cells[column]) {
-			cells = append(cells, row.cells[column])
-		}
-	}
-	return cells
-}
-
-// mostly reports whether a test holds for more than half of a column's values.
-func (s *sheet) mostly(column int, test func(string) bool) bool {
-	cells := s.values(column)
-	all := len(cells)
-	return 2*len(slices.DeleteFunc(cells, test)) < all
-}
-
-// leaveRest reads only the columns that have a role, and says so.
-func (s *sheet) leaveRest() {
-	s.Only(s.taken...)
-	titles := func(columns []int) string {
-		var list []string
-		for _, c := range columns[:min(len(columns), 8)] {
-			list = append(list, s.title(c))
-		}
-		return strings.Join(list, ", ")
-	}
-	if free := s.free(); len(free) > 0 {
-		s.Notef("columns read: %s; left out: %d", titles(s.taken), len(free))
-	}
-}
-
 // isHeader reports whether a row repeats the header.
 func (s *sheet) isHeader(row *table.Row) bool {
 	return s.repeats && row.Width() == len(s.header) &&
@@ -265,7 +178,7 @@ func (s *sheet) checkWidth(row *table.Row, least int) error {
 		if s.header != nil {
 			return fmt.Errorf("%d columns where the header has %d", n, s.width)
 		}
-		return fmt.Errorf("%d columns where earlier lines have %d", n, s.width)
+		return fmt.Errorf("%d columns where other lines have %d", n, s.width)
 	}
 	return nil
 }
@@ -289,7 +202,10 @@ func (s *sheet) eachRow(rows *table.Rows, o *Origin, least int, add func(cells [
 			rows.Dismiss()
 			continue
 		}
-		err := s.checkWidth(&rows.Row, least)
+		err := s.checkTitle(rows.Line)
+		if err == nil {
+			err = s.checkWidth(&rows.Row, least)
+		}
 		if err == nil {
 			err = add(rows.Cells)
 		}

@@ -45,7 +45,7 @@ func openCountedList(g *graphFile) (table.Parser, error) {
 			switch node := uint64(rows.Line - countLine - 1); {
 			case node < nodes:
 				return table.AppendUint(scratch, node), line, true
-			case len(line) == 0 || table.IsComment(line):
+			case len(line) == 0 || g.Dialect.IsComment(line):
 				rows.Dismiss()
 			default:
 				rows.Reject(fmt.Errorf("there are more lines than the %d nodes that line %d promises; %s", nodes, countLine, adjacencyHint))

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"unicode"
 	"unicode/utf8"
+
+	"kith/internal/name"
 )
 
 // The bytes that make a writer quote or escape a cell, wherever they stand.
@@ -26,7 +28,7 @@ var special = func() (table [256]uint8) {
 }()
 
 func specials(text []byte) (seen uint8) {
-	for _, c := range text {
+	for _, c := range text[name.PlainPrefix(text):] {
 		seen |= special[c]
 	}
 	return seen
@@ -47,7 +49,7 @@ func fragile(text []byte, first bool) bool {
 			return false
 		}
 	}
-	return head == '"' || first && (IsComment(text) || head == '{' || head == '[') ||
+	return head == '"' || first && (Dialect{}.IsComment(text) || head == '{' || head == '[') ||
 		len(bytes.TrimFunc(text, isPadding)) < len(text)
 }
 

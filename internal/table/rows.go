@@ -11,6 +11,8 @@ import (
 type Dialect struct {
 	// Separator stands between cells. A space stands for any run of spaces and tabs.
 	Separator byte
+	// NoComments lets a row start as a comment does.
+	NoComments bool
 	// Split, if set, does the splitting instead: it appends to the row's Cells.
 	Split func(line []byte, row *Row) error
 }
@@ -104,7 +106,7 @@ func (r *Rows) NextLine() (line []byte, ok bool) {
 			return nil, false
 		case len(line) == 0:
 			r.count--
-		case IsComment(r.text):
+		case r.dialect.IsComment(r.text):
 			r.Dismiss()
 		default:
 			return line, true
@@ -114,11 +116,11 @@ func (r *Rows) NextLine() (line []byte, ok bool) {
 
 // IsComment reports whether a line starts, after any spaces, with #, with % and
 // then no hexadecimal digit, or with Markdown's fence.
-func IsComment(line []byte) bool {
+func (d Dialect) IsComment(line []byte) bool {
 	for len(line) > 0 && line[0] == ' ' {
 		line = line[1:]
 	}
-	if len(line) == 0 {
+	if len(line) == 0 || d.NoComments {
 		return false
 	}
 	switch line[0] {
@@ -321,14 +323,14 @@ func (d Dialect) cut(data []byte) int {
 	if d.Split != nil || d.Separator == 0 || d.Separator == ' ' {
 		return bytes.LastIndexByte(data, '\n') + 1
 	}
-	for row, at, comment := 0, 0, IsComment(data); ; {
+	for row, at, comment := 0, 0, d.IsComment(data); ; {
 		open := len(data)
 		if n := bytes.IndexByte(data[at:], '"'); n >= 0 {
 			open = at + n
 		}
 		if n := bytes.LastIndexByte(data[at:open], '\n'); n >= 0 {
 			row = at + n + 1
-			comment = IsComment(data[row:])
+			comment = d.IsComment(data[row:])
 		}
 		if open == len(data) {
 			return row
