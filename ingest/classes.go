@@ -31,6 +31,9 @@ func classesInUse(s *store.Snapshot, kinds store.Inputs, lists []listFile) forma
 	return use
 }
 
+// otherClass takes the rest of the probability where the inputs name just one class.
+const otherClass = "other"
+
 // settleClasses makes one list of the classes that were read and those that stay.
 func (j *job) settleClasses() (err error) {
 	o := j.options
@@ -53,6 +56,13 @@ func (j *job) settleClasses() (err error) {
 	}
 	if j.classes, err = j.reader.Classes(others...); err != nil {
 		return err
+	}
+	if len(j.classes.Names) == 1 && j.partialPriors {
+		j.summary.notef("no input names the class that is not %s, so it is called %s; --classes gives it a name", j.classes.Names[0], otherClass)
+		others = append(others, format.ClassUse{Input: "--positive", Counts: map[string]int64{otherClass: 1}})
+		if j.classes, err = j.reader.Classes(others...); err != nil {
+			return err
+		}
 	}
 	names := j.classes.Names
 	if len(names) > store.MaxClasses {

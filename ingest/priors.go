@@ -19,8 +19,9 @@ type priorFold struct {
 
 var missing = float32(math.NaN())
 
-// sumSlack is how far rounding may take probabilities past a sum of 1.
-const sumSlack = 0.02
+// Rounding to two decimals may take a sum past 1 by a two-hundredth for each
+// class. sumSlack allows for a few more.
+const sumSlack = 5
 
 func (f *fold) addPrior(s *source, m mention) (stated bool, err error) {
 	p := &f.prior
@@ -108,7 +109,7 @@ func (f *fold) writePrior() error {
 	switch {
 	case len(p.p) < 2:
 		return fault.At(f.fileOf(p.at), 0, "probabilities need two classes, and the inputs name only %s; give both with --classes", f.classNames()[0])
-	case sum > 1+sumSlack+float64(len(p.p))/200 || sum == 0 && unnamed == 0:
+	case sum > 1+float64(len(p.p)+sumSlack)/200 || sum == 0 && unnamed == 0:
 		return fault.At(f.fileOf(p.at), int64(p.at.line), "the probabilities of %s sum to %.4g and not to 1", f.subject(), sum)
 	}
 	for i, x := range p.p {

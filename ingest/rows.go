@@ -95,6 +95,7 @@ func (j *job) readPriors() error {
 	reports, err := j.reader.Priors(j.ctx, j.options.Priors, func(worker int, b *format.Priors) error {
 		mutex.Lock()
 		stated = stated || slices.ContainsFunc(b.Class, isClass) || b.Form == format.Full && slices.ContainsFunc(b.P, isNumber)
+		j.partialPriors = j.partialPriors || b.Form == format.Partial
 		if columns[b.Index] == nil {
 			columns[b.Index] = slices.Clone(b.Columns)
 		}
