@@ -40,11 +40,11 @@ func (l *listings) add(key uint64, weight curve.Weight) { l[key&3] = plus(l[key&
 // weights returns the Up and the Down weight of the pair. An undirected edge
 // that is listed both ways is still one edge, and takes the larger weight.
 func (l *listings) weights(pair curve.Key) [2]curve.Weight {
-	both := max(l[undirectedUp], l[undirectedDown])
+	undirected := max(l[undirectedUp], l[undirectedDown])
 	if lo, hi := pair.Ends(); lo == hi {
-		return [2]curve.Weight{plus(l[listedUp], both), 0}
+		return [2]curve.Weight{plus(l[listedUp], undirected), 0}
 	}
-	return [2]curve.Weight{plus(l[listedUp], both), plus(l[listedDown], both)}
+	return [2]curve.Weight{plus(l[listedUp], undirected), plus(l[listedDown], undirected)}
 }
 
 // arcSorter sorts the arcs of one layer, with weights only once an arc has one.

@@ -48,11 +48,12 @@ func checkDisk(dir string, sources []string) error {
 
 // checkJoins fails if most nodes of a file are not in the graph.
 func (j *job) checkJoins() error {
-	if !j.summary.hasGraph {
-		return nil
-	}
 	for _, s := range j.sources {
 		switch {
+		case !j.summary.hasGraph: // the rows are all the nodes there are
+			if s.stated > 0 && s.file != nil {
+				s.file.Matched = s.file.Rows
+			}
 		case 2*s.joined >= s.stated:
 		case s.stored:
 			j.summary.notef("%d of the %d %s that the store keeps are for nodes that are not in the graph", s.stated-s.joined, s.stated, rowKinds[s.role].what)

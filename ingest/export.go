@@ -182,9 +182,9 @@ func (e *exporter) joinSources(bySource *extsort.Records, visit func(src, dst []
 	if err != nil {
 		return err
 	}
-	return byNames.Each(func(both, length []byte) error {
+	return byNames.Each(func(ends, length []byte) error {
 		n := binary.BigEndian.Uint16(length)
-		return visit(both[:n], both[n+1:])
+		return visit(ends[:n], ends[n+1:])
 	})
 }
 

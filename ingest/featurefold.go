@@ -49,7 +49,7 @@ func (f *fold) addFeatures(s *source, m mention) (stated bool, err error) {
 	r := &f.features
 	if s.stored || s.table.sparse {
 		if (r.sparse || r.stored) && !bytes.Equal(r.whole, m.payload) {
-			return true, f.clash(f.subject(), r.wholeAt, m.spot(), "another", "one row of features", "keep one of them")
+			return true, f.clash(r.wholeAt, m.spot(), f.subject()+" has two different rows of features", "keep one of them")
 		}
 		r.whole, r.wholeAt, r.stored, r.sparse = append(r.whole[:0], m.payload...), m.spot(), s.stored, !s.stored
 		return true, nil
@@ -68,7 +68,7 @@ func (f *fold) addFeatures(s *source, m mention) (stated bool, err error) {
 		}
 		if isNumber(*cell) && *cell != value {
 			advice := fmt.Sprintf("keep one of them, or pass --ignore-column %q", column.name)
-			return true, f.clash(f.subject(), r.at[column.place], m.spot(), "another", "one value of "+column.name, advice)
+			return true, f.clash(r.at[column.place], m.spot(), f.subject()+" has two values of "+column.name, advice)
 		}
 		// Adding zero turns -0 into 0, so that it does not matter which came last.
 		*cell, r.at[column.place], stated = value+0, m.spot(), true

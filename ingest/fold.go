@@ -49,7 +49,7 @@ func (j *job) newFold() *fold {
 	f.features = j.newFeatureFold(column(store.Features, byFeatures))
 	if !j.renumber {
 		f.before = newNodeCache(j.old)
-		j.summary.hasGraph = j.old.Counts().Edges > 0
+		j.summary.hasGraph = j.old.Counts().Edges > 0 || j.old.BlobSize(namesBlob) > 0
 	}
 	return f
 }
@@ -130,7 +130,7 @@ func (f *fold) addLabel(s *source, m mention) (stated bool, err error) {
 		f.label, f.labelAt = class, m.spot()
 	case f.label != class:
 		names := f.classNames()
-		err = f.clash(f.subject(), f.labelAt, m.spot(), "the label "+names[f.label], names[class], "a node has one class")
+		err = f.clash(f.labelAt, m.spot(), f.subject()+" has two labels, "+both(names[f.label], names[class]), "a node has one class")
 	}
 	return true, err
 }

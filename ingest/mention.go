@@ -132,16 +132,19 @@ func (j *job) fileOf(s spot) string {
 }
 
 // clash reports that two lines say different things, at the later of them.
-func (j *job) clash(subject string, a, b spot, saysA, saysB, advice string) error {
+func (j *job) clash(a, b spot, problem, advice string) error {
 	if j.sources[b.source].file == nil || j.sources[a.source].file != nil && (a.source > b.source || a.source == b.source && a.line > b.line) {
-		a, b, saysA, saysB = b, a, saysB, saysA
+		a, b = b, a
 	}
 	other := j.fileOf(a)
 	if a.line > 0 {
 		other = fmt.Sprintf("%s:%d", other, a.line)
 	}
-	return fault.At(j.fileOf(b), int64(b.line), "%s has %s here and %s at %s; %s", subject, saysB, saysA, other, advice)
+	return fault.At(j.fileOf(b), int64(b.line), "%s, here and at %s; %s", problem, other, advice)
 }
+
+// both lists two things in an order that does not depend on which came first.
+func both(a, b string) string { return min(a, b) + " and " + max(a, b) }
 
 // textOf returns the name that a key stands for.
 func textOf(key []byte) string {

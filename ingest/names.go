@@ -77,7 +77,7 @@ func (j *job) writeNames(byID *extsort.Records, rows int64) error {
 			value, stated = append(value, m.payload...), m.spot()
 			stage.Add(1)
 		} else if !bytes.Equal(value[1:], m.payload) {
-			return j.clash("the id "+textOf(id), stated, m.spot(), "the name "+textOf(value[1:]), "the name "+textOf(m.payload), "give the names of one crawl only")
+			return j.clash(stated, m.spot(), "the id "+textOf(id)+" has two names, "+both(textOf(value[1:]), textOf(m.payload)), "give the names of one crawl only")
 		}
 		if len(out) > 64<<10 {
 			_, err = w.Write(out)
@@ -108,7 +108,7 @@ type renamer struct {
 	value  []byte
 
 	// Sources for a node of the table, a number of the graph, and one that is both.
-	listed, linked, both int
+	listed, linked, listedLink int
 	// The nodes of the graph: all, those that are ids, and numbers that the table lacks.
 	nodes, ids, nameless int64
 }
@@ -124,9 +124,9 @@ func (j *job) rename() (bool, error) {
 	defer stage.End()
 	r := &renamer{
 		job: j, fresh: fresh, stale: !fresh && j.links != nil, renamed: j.newRecords(3 * j.eighth), unsure: j.newRecords(j.eighth / 4),
-		listed: j.addSource(source{role: asNode, names: byNames}),
-		linked: j.addSource(source{role: asEnd, names: byLinks}),
-		both:   j.addSource(source{role: asEnd, names: byLinks | byNames}),
+		listed:     j.addSource(source{role: asNode, names: byNames}),
+		linked:     j.addSource(source{role: asEnd, names: byLinks}),
+		listedLink: j.addSource(source{role: asEnd, names: byLinks | byNames}),
 	}
 	r.leans, r.value = make([]int64, len(j.sources)), make([]byte, 0, 2*binary.MaxVarintLen64)
 	if err := steps(r.join, r.settleUnsure, r.check); err != nil {
@@ -202,7 +202,7 @@ func (r *renamer) addToken(t *token, mentions *extsort.RecordCursor) (err error)
 	}
 	switch listed := r.fresh && t.isID; {
 	case listed && t.linked:
-		err = r.renamed.Add(0, t.name, appendMention(r.value[:0], r.both, t.slot))
+		err = r.renamed.Add(0, t.name, appendMention(r.value[:0], r.listedLink, t.slot))
 	case listed:
 		err = r.renamed.Add(0, t.name, appendMention(r.value[:0], r.listed, 0))
 	case t.linked:

@@ -33,7 +33,7 @@ func (f *fold) addPrior(s *source, m mention) (stated bool, err error) {
 		p.class, p.at = class, m.spot()
 		copy(p.p, p.row)
 	case p.class != class || class == store.Soft && !agree(p.p, p.row):
-		err = f.clash(f.subject(), p.at, m.spot(), "another", "one prior", "keep one of them")
+		err = f.clash(p.at, m.spot(), f.subject()+" has two different priors", "keep one of them")
 	}
 	return true, err
 }
