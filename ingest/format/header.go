@@ -108,12 +108,16 @@ func (j *judge) named() bool {
 // score adds up the signs of a header: titles that headers use, and words above
 // columns that have none. A cell that could only be a node outweighs them all.
 func (j *judge) score() int {
-	score, recurring, keyed := 0, false, false
+	score, keyed := 0, false
+	var recurring, telling bool // a cell is there again; and that cell is a class, or the end of an arc
 	for i, k := range j.row.kinds {
 		cell := j.row.cells[i]
 		kinds, recurs := j.below(i)
 		nodes := j.holds(i, holdsNodes)
-		recurring = recurring || recurs && k != blank && (nodes || j.holds(i, holdsClasses))
+		if recurs && k != blank && (nodes || j.holds(i, holdsClasses)) {
+			recurring = true
+			telling = telling || !nodes || j.holds(1, holdsNodes)
+		}
 		if k&(term|word) == 0 {
 			keyed = keyed || nodes && cell != ""
 			continue
@@ -132,7 +136,7 @@ func (j *judge) score() int {
 	}
 	named := j.named()
 	switch {
-	case named && recurring:
+	case named && telling:
 		return doubtful
 	case named:
 		return namesRoles + score
