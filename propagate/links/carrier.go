@@ -137,6 +137,17 @@ func tileOf[Row, T any](numbers []T) *[vec.TileSize]Row {
 	return (*[vec.TileSize]Row)(rowsOf[Row](numbers))
 }
 
+// rounds is most of a Process that runs all its rounds and has no checkpoint.
+type rounds struct{ round int }
+
+func (r *rounds) Begin(round int) error {
+	r.round = round
+	return nil
+}
+
+func (*rounds) End(int) (bool, error)             { return false, nil }
+func (*rounds) State() (*struct{}, []shard.State) { return nil, nil }
+
 // extent describes the values of a lane.
 type extent struct {
 	largest float64 // in magnitude
@@ -178,7 +189,7 @@ func unitFor(bound float64) float64 {
 }
 
 // rewrite returns the rows of a tile to change some of their lanes.
-func rewrite(c shard.Column[float32], t *shard.Tile) []float32 {
+func rewrite[T any](c shard.Column[T], t *shard.Tile) []T {
 	before, after := c.Read(t), c.Write(t)
 	if len(before) > 0 && &before[0] != &after[0] {
 		copy(after, before)

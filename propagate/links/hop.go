@@ -44,12 +44,12 @@ const (
 type hopping struct {
 	Hop
 	group
+	rounds
 	finish         finish
 	values, result shard.Column[float32]
 	strengths      *strengths
 	extents        []extent
 	units          [Lanes]float64
-	round          int
 }
 
 func (h Hop) run(ctx context.Context, g *propagate.Graph, values shard.Column[float32], means bool) (result shard.Column[float32], err error) {
@@ -109,14 +109,6 @@ func (p *hopping) Kernel() shard.Kernel {
 	}
 	return &hopper{newCarrier(p.Arcs, from.mirror(), p.group, true), p}
 }
-
-func (p *hopping) Begin(round int) error {
-	p.round = round
-	return nil
-}
-
-func (*hopping) End(int) (bool, error)             { return false, nil }
-func (*hopping) State() (*struct{}, []shard.State) { return nil, nil }
 
 type hopper struct {
 	carrier

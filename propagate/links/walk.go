@@ -46,6 +46,10 @@ type Scores struct {
 	Truncated []shard.Column[float32] // by Walk.Truncate
 	Rounds    int                     // of the slowest lane
 	Converged bool
+	// Lengths holds, under Split, the sum of each lane's restart values times the
+	// mean length of a walk. Lanes mixed in these proportions give the walk from
+	// the sum of their restart values.
+	Lengths []float64
 }
 
 // Close frees the columns. Closing their space does that too.
@@ -152,10 +156,11 @@ type walking struct {
 }
 
 type laneScale struct {
-	unit   float32 // of the sums of messages
-	total  float32 // of sums over all nodes
-	mass   float64 // the sum of the magnitudes of the restart values
-	result float64 // undoes the scaling
+	unit     float32 // of the sums of messages
+	total    float32 // of sums over all nodes
+	mass     float64 // the sum of the magnitudes of the restart values
+	unscaled float64 // the mass as it was given
+	result   float64 // undoes the scaling
 }
 
 type walkNotes struct {
@@ -212,7 +217,7 @@ func (p *walking) start(ctx context.Context, restart shard.Column[float32], exte
 // scale returns the units of a lane, and what its restart values are multiplied by.
 func (n Norm) scale(e extent, mass, heaviest float64) (_ laneScale, gain float64) {
 	if n == Split {
-		return laneScale{unit: 1 << 60, total: 1 << 60, mass: 1, result: 1}, 1 / cmp.Or(mass, 1)
+		return laneScale{unit: 1 << 60, total: 1 << 60, mass: 1, unscaled: mass, result: 1}, 1 / cmp.Or(mass, 1)
 	}
 	// Mean never passes the largest restart value, and Symmetric never lengthens
 	// the vector. Either way 2^31 nodes sum to at most 2^31.
@@ -234,6 +239,9 @@ func (p *walking) run(ctx context.Context, scores *Scores) error {
 		return err
 	}
 	scores.Rounds, scores.Converged = max(scores.Rounds, rounds), scores.Converged && p.notes.Converged
+	for lane, s := range p.scales[:p.lanes] {
+		scores.Lengths = append(scores.Lengths, s.unscaled/(1-p.Damping+float64(p.Damping*p.notes.Stuck[lane])))
+	}
 	if err := p.keep(ctx, scores.Column); err != nil {
 		return err
 	}
