@@ -109,7 +109,7 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	if err != nil {
 		return summary, err
 	}
-	positive, err := positiveOf(result, o.Output.Reading.Positive)
+	positive, err := positiveOf(classes, o.Output.Reading.Positive, func(class int) float64 { return result.BaseRates[classes[class]] })
 	if err != nil {
 		return summary, err
 	}
@@ -124,15 +124,14 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 }
 
 // positiveOf returns the class that is named, else spam, else the rarer of two, else -1.
-func positiveOf(result *learn.Result, named string) (int, error) {
-	classes := result.Classes
+func positiveOf(classes []string, named string, share func(class int) float64) (int, error) {
 	class := slices.IndexFunc(classes, func(c string) bool { return strings.EqualFold(c, cmp.Or(named, "spam")) })
 	switch {
 	case class < 0 && named != "":
 		return 0, fault.Usage.Errorf("--positive names the class %q; the classes are %s", named, strings.Join(classes, ", "))
-	case class >= 0 || len(classes) > 2:
+	case class >= 0 || len(classes) != 2:
 		return class, nil
-	case result.BaseRates[classes[0]] < result.BaseRates[classes[1]]:
+	case share(0) < share(1):
 		return 0, nil
 	}
 	return 1, nil

@@ -141,7 +141,7 @@ func (o OutputOptions) keepListed(ctx context.Context, b budget.Budget, memory i
 	case found == 0:
 		return fault.At(files, 0, "none of its %d nodes is in the graph; list nodes by the names that the output has", unknown)
 	case unknown > 0:
-		progress.Notef(ctx, "%s: %d of its nodes are not in the graph, and have no row", files, unknown)
+		progress.Notef(ctx, "%s: %d of its nodes are not in the graph, and are left out", files, unknown)
 	}
 	return nil
 }

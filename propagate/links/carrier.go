@@ -16,6 +16,9 @@ import (
 // buffers and push a tile's sums out of the cache.
 const Lanes = vec.Lanes
 
+// Bits is the size of the largest message of this package.
+const Bits = 32 * Lanes
+
 // group is some lanes of a column that share a sweep.
 type group struct{ first, lanes int }
 

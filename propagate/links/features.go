@@ -48,6 +48,14 @@ func (f *Features) Families() []Family {
 	return []Family{f.degrees(), f.neighbours(), f.ranks(), f.reverseRanks(), f.supporters()}
 }
 
+// FamilyNames returns the names of the families.
+func FamilyNames() (names []string) {
+	for _, family := range new(Features).Families() {
+		names = append(names, family.Name)
+	}
+	return names
+}
+
 func ratio(a, b float32) float32 {
 	if b == 0 {
 		return finite(math.NaN())
