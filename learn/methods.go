@@ -55,7 +55,7 @@ type Options struct {
 
 // DefaultOptions returns the options of a user who chooses nothing.
 func DefaultOptions() Options {
-	return Options{Bits: 4, Rounds: -1, Tolerance: 1e-5, BaseRates: map[string]float64{}, Seed: 1}
+	return Options{Bits: 4, Rounds: -1, Tolerance: propagate.DefaultTolerance, BaseRates: map[string]float64{}, Seed: 1}
 }
 
 // Check refuses options that no method can follow.

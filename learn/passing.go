@@ -10,9 +10,6 @@ import (
 	"kith/propagate/model"
 )
 
-// defaultRounds is the most that a run takes unless the user says otherwise.
-const defaultRounds = 100
-
 var quantizedBits = []int{2, 3, 4, 8}
 
 // MethodOf returns the flags of the method whose messages have so many bits, or "".
@@ -63,7 +60,7 @@ func (t *Task) pass(ctx context.Context, code propagate.Code) (*Result, error) {
 // rounds returns the most rounds to run, and whether the model chose that number.
 func (t *Task) rounds(m *model.Model) (rounds int, chosen bool) {
 	if rounds = t.Rounds; rounds < 0 {
-		rounds = defaultRounds
+		rounds = propagate.DefaultRounds
 	}
 	if m.Tuning == nil || m.Tuning.Rounds == 0 || t.Rounds >= 0 && (t.Tolerance == 0 || t.Rounds < m.Tuning.Rounds) {
 		return rounds, false

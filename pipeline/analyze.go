@@ -53,19 +53,7 @@ func Analyze(ctx context.Context, o AnalyzeOptions) (*analysis.Report, error) {
 		g.Evidence = analysis.WithLabels(g.Evidence, o.LabelShare)
 	}
 
-	var report *analysis.Report
-	switch {
-	case len(m.Classes) > 2:
-		report = g.ReportVotes(ctx, o.Rounds)
-	case o.Method == "bp":
-		report = g.ReportBeliefs(ctx, o.Rounds)
-	case o.Method == "quantized":
-		report = g.ReportSchedule(ctx, o.Rounds, o.Bits)
-	case o.Recipe.File != "" || m.Shares[0] != m.Shares[1] || o.LabelShare > 0:
-		report = g.ReportSchedule(ctx, o.Rounds, 1)
-	default:
-		report = analysis.ReportSymmetric(ctx, o.Rounds, degree, m.Links[0].Matrix[0][0], m.Confusion[0][1])
-	}
+	report := g.Report(ctx, o.Rounds, map[string]int{"smp": 1, "quantized": o.Bits, "bp": analysis.Floats}[o.Method])
 	if o.Nodes > 0 {
 		report.MarkUnsafe(o.Nodes, degree)
 	}

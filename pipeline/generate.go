@@ -47,13 +47,7 @@ func Generate(ctx context.Context, b budget.Budget, o GenerateOptions) (Generate
 	if err != nil {
 		return GenerateSummary{}, err
 	}
-	spec := o.Spec
-	spec.Shares, spec.Confusion = m.Shares, m.Confusion
-	arcType := "out"
-	if m.Matrix(arcType) == nil {
-		arcType = m.Links[0].Type
-	}
-	spec.Links, spec.Sources = m.Matrix(arcType), m.Ends(arcType)
+	spec := m.Spec(o.Spec)
 	g, err := generate.New(spec)
 	if err != nil {
 		return GenerateSummary{}, fault.Usage.Errorf("%w", err)

@@ -22,6 +22,12 @@ const (
 	SMP Code = 1
 )
 
+// The limits of a run whose user sets none.
+const (
+	DefaultRounds    = 100
+	DefaultTolerance = 1e-5
+)
+
 // Settings describe one run of inference.
 type Settings struct {
 	Model  *model.Model
@@ -228,12 +234,20 @@ func (c Code) Bits(classes int) int {
 	return int(c)
 }
 
-func (c Code) String() string {
+// Name returns a short name, such as "smp" or "4bit".
+func (c Code) Name() string {
 	switch c {
 	case BP:
 		return "bp"
 	case SMP:
 		return "smp"
+	}
+	return fmt.Sprint(int(c), "bit")
+}
+
+func (c Code) String() string {
+	if c == BP || c == SMP {
+		return c.Name()
 	}
 	return fmt.Sprintf("quantized to %d bits", int(c))
 }

@@ -39,7 +39,7 @@ func newLevelCode(ctx context.Context, in *inference) (*levelCode, error) {
 		c.group[t] = len(c.groups) - 1
 	}
 	c.tables = make([]vec.Levels, len(c.groups))
-	if beta, gamma, ok := in.paperCase(); ok && in.Code == SMP {
+	if beta, gamma, ok := in.Model.Symmetry(); ok && in.plain() && in.Code == SMP {
 		c.schedule = newSchedule(paperLevels(float64(in.graph.Ends())/float64(in.evidence.Nodes), beta, gamma))
 		return c, nil
 	}
@@ -59,15 +59,6 @@ func (in *inference) oneMatrix() bool {
 func (in *inference) plain() bool {
 	e := in.evidence
 	return in.Model.Tuning == nil && len(in.matrices) > 0 && in.oneMatrix() && e.Blank == 0 && e.SoftPriors == 0 && Total(e.Hard) > 0
-}
-
-// paperCase recognises the symmetric case of section 2.4.
-func (in *inference) paperCase() (beta, gamma float64, ok bool) {
-	if !in.plain() {
-		return 0, 0, false
-	}
-	m, link := in.Model, in.matrices[0]
-	return link[0][0], m.Confusion[0][1], m.Shares[0] == m.Shares[1] && link[0][0] == link[1][1] && m.Confusion[0][0] == m.Confusion[1][1]
 }
 
 // paperLevels restates the paper's thresholds as levels. A vote is nudged where

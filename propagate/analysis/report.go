@@ -61,8 +61,33 @@ func (r *Report) MarkUnsafe(nodes int64, degree float64) {
 	r.FirstUnsafe = unlessNever(FirstUnsafe(nodes, degree))
 }
 
-// ReportSymmetric reports n rounds of Symmetric. Like its kin, it stops short if ctx ends.
-func ReportSymmetric(ctx context.Context, n int, degree, homophily, priorError float64) *Report {
+// Floats is the number of bits in a message of belief propagation.
+const Floats = 32
+
+// Report reports n rounds of the recursion for messages of so many bits, and
+// stops short if ctx ends. With many classes only the vote, as one bit, has a
+// recursion; for the others it returns nil.
+func (g Graph) Report(ctx context.Context, n, bits int) *Report {
+	switch many := len(g.Model.Shares) > 2; {
+	case many && bits != 1:
+		return nil
+	case many:
+		return g.reportVotes(ctx, n)
+	case bits == Floats:
+		return g.reportBeliefs(ctx, n)
+	}
+	homophily, priorError, symmetric := g.Model.Symmetry()
+	if bits > 1 || !symmetric || g.Evidence != nil {
+		return g.reportSchedule(ctx, n, bits)
+	}
+	degree := 0.0
+	for _, links := range g.Links {
+		degree += links.Mean
+	}
+	return reportSymmetric(ctx, n, degree, homophily, priorError)
+}
+
+func reportSymmetric(ctx context.Context, n int, degree, homophily, priorError float64) *Report {
 	r := &Report{Title: "One-bit messages, the paper's symmetric recursion", NodeError: []float64{priorError}}
 	follow(ctx, r, n, Symmetric(degree, homophily, priorError), func(t Threshold) Errors {
 		r.Lead = append(r.Lead, unlessNever(t.Lead))
@@ -71,8 +96,7 @@ func ReportSymmetric(ctx context.Context, n int, degree, homophily, priorError f
 	return r
 }
 
-// ReportSchedule reports n rounds of Schedule.
-func (g Graph) ReportSchedule(ctx context.Context, n, bits int) *Report {
+func (g Graph) reportSchedule(ctx context.Context, n, bits int) *Report {
 	r := &Report{Title: fmt.Sprintf("%d-bit messages, by density evolution", bits), NodeError: []float64{g.evolve().nodeError()}}
 	follow(ctx, r, n, g.Schedule(bits), func(l Levels) Errors {
 		shown := RoundLevels{Values: map[string][]float64{}}
@@ -88,15 +112,14 @@ func (g Graph) ReportSchedule(ctx context.Context, n, bits int) *Report {
 	return r
 }
 
-// ReportBeliefs reports n rounds of Beliefs.
-func (g Graph) ReportBeliefs(ctx context.Context, n int) *Report {
+func (g Graph) reportBeliefs(ctx context.Context, n int) *Report {
 	r := &Report{Title: "Belief propagation, by density evolution", NodeError: []float64{g.evolve().nodeError()}}
 	follow(ctx, r, n, g.Beliefs(), func(e Errors) Errors { return e })
 	return r
 }
 
-// ReportVotes reports n rounds of Votes, and of Nearest beside it.
-func (g Graph) ReportVotes(ctx context.Context, n int) *Report {
+// reportVotes reports n rounds of Votes, and of Nearest beside it.
+func (g Graph) reportVotes(ctx context.Context, n int) *Report {
 	r := &Report{
 		Title:     fmt.Sprintf("The vote among %d classes", len(g.Model.Shares)),
 		NodeError: []float64{offDiagonal(g.orNoEvidence(g.Model.Confusion), g.Model.Shares)},

@@ -49,6 +49,15 @@ func Symmetric(classes []string, homophily, priorError float64) *Model {
 	}
 }
 
+// Symmetry returns what Symmetric was given, if the model is such a one for two classes.
+func (m *Model) Symmetry() (homophily, priorError float64, ok bool) {
+	if len(m.Classes) != 2 || len(m.Links) != 1 || m.Confusion == nil {
+		return 0, 0, false
+	}
+	link := m.Links[0].Matrix
+	return link[0][0], m.Confusion[0][1], m.Shares[0] == m.Shares[1] && link[0][0] == link[1][1] && m.Confusion[0][0] == m.Confusion[1][1]
+}
+
 // Diagonal returns the matrix that has same on its diagonal and spreads the
 // rest of each row evenly.
 func Diagonal(classes int, same float64) Matrix {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"kith/ingest/generate"
 	"kith/internal/fault"
 )
 
@@ -67,6 +68,17 @@ func (r Recipe) Build() (*Model, error) {
 		m.Links[0].Matrix.balance(m.Shares)
 	}
 	return m, nil
+}
+
+// Spec returns a generator's spec with the model's shares and matrices. Arcs
+// follow the matrix of out-links, or else the first.
+func (m *Model) Spec(spec generate.Spec) generate.Spec {
+	arcType := "out"
+	if m.Matrix(arcType) == nil {
+		arcType = m.Links[0].Type
+	}
+	spec.Shares, spec.Confusion, spec.Links, spec.Sources = m.Shares, m.Confusion, m.Matrix(arcType), m.Ends(arcType)
+	return spec
 }
 
 // numbered returns k names in sorted order. Two classes have the paper's.
