@@ -1,11 +1,9 @@
 package learn
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"kith/eval"
 	"kith/internal/parallel"
@@ -161,8 +159,13 @@ func (j *judge) try(ctx context.Context, s settings) (trial, error) {
 }
 
 func bestRound(rounds []roundScore) int {
-	least := slices.MinFunc(rounds, func(a, b roundScore) int { return cmp.Compare(a.Loss, b.Loss) })
-	return 1 + slices.Index(rounds, least)
+	best := 0
+	for i, r := range rounds {
+		if r.Loss < rounds[best].Loss {
+			best = i
+		}
+	}
+	return best + 1
 }
 
 // scores tells what to expect of a round, if the held-back nodes have labels.
