@@ -11,28 +11,28 @@ linters:
     depguard:
       rules:
         internal:
-          files: ["**/internal/*.go", "**/internal/**/*.go"]
+          files: ["${config-path}/internal/**"]
           deny: [{pkg: kith/store}, {pkg: kith/ingest}, {pkg: kith/shard}, {pkg: kith/propagate}, {pkg: kith/eval}, {pkg: kith/learn}, {pkg: kith/pipeline}]
         store:
-          files: ["**/store/*.go", "**/store/**/*.go"]
+          files: ["${config-path}/store/**"]
           deny: [{pkg: kith/ingest}, {pkg: kith/shard}, {pkg: kith/propagate}, {pkg: kith/eval}, {pkg: kith/learn}, {pkg: kith/pipeline}]
         ingest:
-          files: ["**/ingest/*.go", "**/ingest/**/*.go"]
+          files: ["${config-path}/ingest/**"]
           deny: [{pkg: kith/shard}, {pkg: kith/propagate}, {pkg: kith/eval}, {pkg: kith/learn}, {pkg: kith/pipeline}]
         shard:
-          files: ["**/shard/*.go", "**/shard/**/*.go"]
+          files: ["${config-path}/shard/**"]
           deny: [{pkg: kith/propagate}, {pkg: kith/eval}, {pkg: kith/learn}, {pkg: kith/pipeline}]
         propagate:
-          files: ["**/propagate/*.go", "**/propagate/**/*.go"]
+          files: ["${config-path}/propagate/**"]
           deny: [{pkg: kith/eval}, {pkg: kith/learn}, {pkg: kith/pipeline}]
         eval:
-          files: ["**/eval/*.go", "**/eval/**/*.go"]
+          files: ["${config-path}/eval/**"]
           deny: [{pkg: kith/learn}, {pkg: kith/pipeline}]
         learn:
-          files: ["**/learn/*.go", "**/learn/**/*.go"]
+          files: ["${config-path}/learn/**"]
           deny: [{pkg: kith/pipeline}]
         pebble:
-          files: ["$all", "!**/store/*.go", "!**/store/**/*.go"]
+          files: ["$all", "!${config-path}/store/**"]
           deny: [{pkg: github.com/cockroachdb/pebble, desc: only the store imports Pebble}]
 formatters:
   enable: [gofmt]
