@@ -6,6 +6,7 @@ import (
 	"kith/ingest/format"
 	"kith/internal/budget"
 	"kith/internal/extsort"
+	"kith/internal/parallel"
 	"kith/store"
 )
 
@@ -15,6 +16,7 @@ import (
 // numbers one, and arcs or the dictionary four. The slots take the last one.
 type job struct {
 	ctx     context.Context
+	fail    context.CancelCauseFunc
 	budget  budget.Budget
 	eighth  int64
 	tx      *store.Tx
@@ -52,8 +54,9 @@ type job struct {
 }
 
 func newJob(ctx context.Context, b budget.Budget, tx *store.Tx, old *store.Snapshot, summary *Summary) *job {
+	ctx, fail := context.WithCancelCause(ctx)
 	j := &job{
-		ctx: ctx, budget: b, eighth: (b.Working() - format.Memory(b)) / 8, tx: tx, old: old, summary: summary,
+		ctx: ctx, fail: fail, budget: b, eighth: (b.Working() - format.Memory(b)) / 8, tx: tx, old: old, summary: summary,
 		scribes: make([]scribe, b.Threads), lists: noteOf[[]listFile](old, listsNote),
 	}
 	j.spool.budget, j.slots.budget = b, b
@@ -78,6 +81,7 @@ func newNumbers[T extsort.Item](j *job, memory int64) *extsort.Numbers[T] {
 }
 
 func (j *job) close() {
+	j.fail(nil)
 	for _, release := range j.closers {
 		release()
 	}
@@ -91,6 +95,17 @@ func steps(each ...func() error) error {
 		}
 	}
 	return nil
+}
+
+// together runs functions at the same time. The first to fail stops the job.
+func (j *job) together(each ...func() error) error {
+	_ = parallel.Each(j.ctx, j.budget.Threads, len(each), func(_, i int) error {
+		if err := each[i](); err != nil {
+			j.fail(err)
+		}
+		return nil
+	})
+	return context.Cause(j.ctx)
 }
 
 // carryLayers is the Link step for what the store keeps.

@@ -21,6 +21,11 @@ func (j *job) writeLayer(layer string, g *graph) error {
 	if err := j.eachSpooled(g, func(worker int, a *spooledArcs) error { return arcs.add(worker, a.keys, a.weights) }); err != nil {
 		return err
 	}
+	return j.writeArcs(layer, arcs, stage)
+}
+
+// writeArcs replaces a layer with arcs from files, and counts their repeats.
+func (j *job) writeArcs(layer string, arcs *arcSorter, stage *progress.Stage) error {
 	sums, err := arcs.write(layer, stage.Add)
 	if err != nil {
 		return err

@@ -9,6 +9,8 @@ import (
 	"kith/ingest/format"
 	"kith/internal/budget"
 	"kith/internal/fault"
+	"kith/internal/name"
+	"kith/internal/progress"
 	"kith/store"
 )
 
@@ -71,7 +73,7 @@ func Load(ctx context.Context, b budget.Budget, s *store.Store, in Inputs) (*Sum
 	tx.SetNote(lastBatchNote, nil)
 	err := steps(
 		l.checkUsage, func() error { return checkDisk(s.TempDir(), in.Edges) },
-		l.read, l.carry, l.number, l.link,
+		l.read, l.carry, l.numberAndLink,
 		l.lend, l.checkJoins, l.assume, l.leaveOutAnswers, l.compact, l.commit,
 	)
 	if err != nil {
@@ -92,11 +94,11 @@ type loader struct {
 func byName(flag, what string, values []string) (map[string][]string, error) {
 	files := map[string][]string{}
 	for _, value := range values {
-		name, file, _ := strings.Cut(value, "=")
-		if name = strings.TrimSpace(name); name == "" || file == "" {
+		group, file, _ := strings.Cut(value, "=")
+		if group = strings.TrimSpace(group); group == "" || file == "" {
 			return nil, fault.Usage.Errorf("--%s %s: want %s=FILE", flag, value, what)
 		}
-		files[name] = append(files[name], file)
+		files[group] = append(files[group], file)
 	}
 	return files, nil
 }
@@ -161,12 +163,27 @@ func (l *loader) readWhole(g *graph, sources []ArcSource) error {
 	return nil
 }
 
-func (l *loader) link() error {
-	if l.links != nil {
-		if err := l.writeLayer(store.Links, l.links); err != nil {
-			return err
-		}
+func (l *loader) numberAndLink() error {
+	g := l.links
+	if g == nil {
+		return steps(l.number, l.linkOthers)
 	}
+	// The numbers from 0 up without a gap come before all other names, so they are
+	// their own ids. Their arcs can be sorted beside the walk, which takes one core.
+	if size := g.numbers.seal(); len(g.epochs) > 0 || l.hasNames() || g.numbers.next(name.Ref(size)) != noNumber {
+		return steps(l.number, func() error { return l.writeLayer(store.Links, g) }, l.linkOthers)
+	}
+	stage := progress.Start(l.ctx, "sorting "+store.Links, g.rows)
+	defer stage.End()
+	if err := l.together(l.number, func() error { return l.writeArcs(store.Links, g.direct, stage) }); err != nil {
+		return err
+	}
+	stage.End()
+	return l.linkOthers()
+}
+
+// linkOthers writes the layers other than new links.
+func (l *loader) linkOthers() error {
 	for _, layer := range typeLayers(l.old) {
 		if l.replaced&byTypes != 0 && l.types[layer] == nil {
 			if err := l.tx.WriteEdges(layer).Close(); err != nil {

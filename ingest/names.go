@@ -113,13 +113,18 @@ type renamer struct {
 	nodes, ids, nameless int64
 }
 
+// hasNames reports whether the job's files may use ids of a table of names.
+func (j *job) hasNames() bool {
+	return j.replaced&byNames != 0 || j.reader != nil && j.old.BlobSize(namesBlob) > 0
+}
+
 // rename gives every mention the name that the table has for it, if there is a
 // table, and makes mentions of the numbers. It reports whether it did.
 func (j *job) rename() (bool, error) {
-	fresh := j.replaced&byNames != 0
-	if !fresh && (j.reader == nil || j.old.BlobSize(namesBlob) == 0) {
+	if !j.hasNames() {
 		return false, nil
 	}
+	fresh := j.replaced&byNames != 0
 	stage := progress.Start(j.ctx, "joining names", 0)
 	defer stage.End()
 	r := &renamer{
