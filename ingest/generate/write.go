@@ -85,19 +85,19 @@ func (w Writer) addArcs(block *table.Block, first, end int64) {
 	for ; first < end; first += batchRows {
 		arcs := batch[:min(batchRows, end-first)]
 		w.Graph.Fill(arcs, first)
-		names.Reset()
-		for _, arc := range arcs {
-			if w.Hosts {
+		if names.Reset(); w.Hosts {
+			for _, arc := range arcs {
 				w.addHost(&names, arc.Source)
 				w.addHost(&names, arc.Target)
-			} else {
-				names.AddNumber(uint64(arc.Source))
-				names.AddNumber(uint64(arc.Target))
 			}
+		} else {
+			refs := names.Refs[:2*len(arcs)]
+			for i, arc := range arcs {
+				refs[2*i], refs[2*i+1] = name.Ref(arc.Source), name.Ref(arc.Target)
+			}
+			names.Refs = refs
 		}
-		for i := range names.Len() {
-			block.Name(&names, i)
-		}
+		block.Names(&names)
 	}
 }
 

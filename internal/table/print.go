@@ -4,7 +4,11 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"strconv"
+	"sync"
+
+	"kith/internal/name"
 )
 
 const zeros = 0x3030303030303030
@@ -31,6 +35,41 @@ func AppendUint(dst []byte, n uint64) []byte {
 	digits := spread(n)
 	skip := bits.TrailingZeros64(digits|1<<56) / 8
 	return appendBytes(dst, (digits|zeros)>>(8*skip), 8-skip)
+}
+
+// quartets holds the four digits of each number below 10,000, as spread does.
+var quartets = sync.OnceValue(func() (table *[10000]uint32) {
+	table = new([10000]uint32)
+	for n := range table {
+		table[n] = uint32(spread(uint64(n)) >> 32)
+	}
+	return table
+})
+
+// appendPairs appends numbers two to a line. Below 10^11 no branch depends on a
+// number's length, which the CPU could not predict.
+func appendPairs(dst []byte, numbers []name.Ref, separator byte) []byte {
+	const longest = 20
+	at, four, end := len(dst), quartets(), separator
+	dst = slices.Grow(dst, longest*(len(numbers)+1))
+	dst = dst[:cap(dst)]
+	for _, ref := range numbers {
+		if n := uint64(ref); n >= 1e11 {
+			at = len(AppendUint(dst[:at], n))
+		} else {
+			rest := uint32(n % 1e8)
+			high, low := four[n/1e8], uint64(four[rest/1e4])|uint64(four[rest%1e4])<<32
+			skipHigh, skipLow := uint(bits.TrailingZeros32(high))&56, uint(bits.TrailingZeros64(low|1<<56))&56
+			skipLow &= -(skipHigh >> 5) // zeros stay after a high digit
+			binary.LittleEndian.PutUint32(dst[at:at+4], (high|zeros>>32)>>(skipHigh&31))
+			at += int(4 - skipHigh/8)
+			binary.LittleEndian.PutUint64(dst[at:at+8], (low|zeros)>>(skipLow&63))
+			at += int(8 - skipLow/8)
+		}
+		dst[at] = end
+		at, end = at+1, end^separator^'\n'
+	}
+	return dst[:at]
 }
 
 func appendInt(dst []byte, n int64) []byte {

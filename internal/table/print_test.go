@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -60,5 +61,17 @@ func BenchmarkLabelRow(b *testing.B) {
 		if i%8192 == 0 {
 			block.text = block.text[:0]
 		}
+	}
+}
+
+func TestPairsOfEveryLength(t *testing.T) {
+	var numbers []name.Ref
+	want := "head\n"
+	for n := name.Ref(1); n <= 1e18; n *= 10 {
+		numbers = append(numbers, n-1, n, n+7, n*9)
+		want += fmt.Sprintf("%d,%d\n%d,%d\n", n-1, n, n+7, n*9)
+	}
+	if got := string(appendPairs([]byte("head\n"), numbers, ',')); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }

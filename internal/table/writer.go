@@ -200,6 +200,17 @@ func (b *Block) Name(list *name.List, i int) {
 	}
 }
 
+// Names adds every name of a list, which fill whole rows.
+func (b *Block) Names(list *name.List) {
+	if b.group == nil && b.w.keys == nil && len(b.w.columns) == 2 && len(list.Text) == 0 {
+		b.text = appendPairs(b.text, list.Refs, b.w.separator)
+		return
+	}
+	for i := range list.Refs {
+		b.Name(list, i)
+	}
+}
+
 // Text adds a text cell.
 func (b *Block) Text(text []byte) {
 	if b.group != nil {
