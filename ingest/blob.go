@@ -17,6 +17,7 @@ const (
 	namesBlob = "names" // the key of an id, and the key of its name
 	listsBlob = "lists" // see readLists
 
+	filesNote      = "ingest/files"       // []*File, of the last job
 	listsNote      = "ingest/lists"       // []listFile
 	columnsNote    = "ingest/columns"     // columnChoices
 	coCitationNote = "ingest/co-citation" // the cap
@@ -72,7 +73,7 @@ func noteOf[T any](s *store.Snapshot, key string) (value T) {
 	return value
 }
 
-func setNote[T bool | int | string | []listFile | columnChoices](tx *store.Tx, key string, value T) {
+func setNote[T bool | int | string | []*File | []listFile | columnChoices](tx *store.Tx, key string, value T) {
 	text, _ := json.Marshal(value) // none of these types can fail
 	tx.SetNote(key, text)
 }

@@ -142,6 +142,7 @@ func (j *job) commit() error {
 		return err
 	}
 	j.summary.count(now, j.files)
+	setNote(j.tx, filesNote, j.files)
 	if err := j.checkShrinking(now); err != nil {
 		return err
 	}

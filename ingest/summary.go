@@ -9,17 +9,34 @@ import (
 	"kith/store"
 )
 
+// Totals counts what a store holds.
+type Totals struct {
+	Nodes    int64 `json:"nodes"`
+	Arcs     int64 `json:"arcs"` // distinct, loops included
+	Loops    int64 `json:"loops"`
+	Labels   int64 `json:"labels"`
+	Assumed  int64 `json:"assumed"`
+	Priors   int64 `json:"priors"`
+	Features int   `json:"features"` // columns
+}
+
+// TotalsOf counts what a store holds.
+func TotalsOf(s *store.Snapshot) Totals {
+	c, schema := s.Counts(), s.Schema()
+	return Totals{
+		Nodes: c.Nodes, Arcs: c.Arcs, Loops: c.Loops, Labels: sum(c.Given), Assumed: sum(c.Assumed),
+		Priors: sum(c.HardPriors) + c.SoftPriors, Features: len(schema.Dense) + schema.Sparse,
+	}
+}
+
+// FilesOf returns the files that the last ingest or update of a store read.
+func FilesOf(s *store.Snapshot) []*File { return append([]*File{}, noteOf[[]*File](s, filesNote)...) }
+
 // Summary describes the store after a job, and what the job read.
 type Summary struct {
-	Nodes    int64    `json:"nodes"`
-	Arcs     int64    `json:"arcs"` // distinct, loops included
-	Loops    int64    `json:"loops"`
-	Labels   int64    `json:"labels"`
-	Assumed  int64    `json:"assumed"`
-	Priors   int64    `json:"priors"`
-	Features int      `json:"features"` // columns
-	Classes  []string `json:"classes"`
-	Files    []*File  `json:"files"`
+	Totals
+	Classes []string `json:"classes"`
+	Files   []*File  `json:"files"`
 
 	Repeated    int64    `json:"repeated_arcs,omitempty"`    // rows that added their weight to an earlier one's
 	BothWays    int64    `json:"listed_both_ways,omitempty"` // undirected edges
@@ -53,10 +70,7 @@ func sum(counts []int64) (total int64) {
 }
 
 func (s *Summary) count(now *store.Snapshot, files []*File) {
-	c, schema := now.Counts(), now.Schema()
-	s.Nodes, s.Arcs, s.Loops = c.Nodes, c.Arcs, c.Loops
-	s.Labels, s.Assumed, s.Priors = sum(c.Given), sum(c.Assumed), sum(c.HardPriors)+c.SoftPriors
-	s.Features, s.Classes, s.Files = len(schema.Dense)+schema.Sparse, append([]string{}, now.Classes()...), append([]*File{}, files...)
+	s.Totals, s.Classes, s.Files = TotalsOf(now), append([]string{}, now.Classes()...), append([]*File{}, files...)
 }
 
 func (s *Summary) notef(format string, args ...any) {

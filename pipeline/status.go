@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -15,20 +14,14 @@ import (
 
 // StatusSummary describes a store as of its last commit, and the job that holds it.
 type StatusSummary struct {
-	Store    string        `json:"store"`
-	Bytes    int64         `json:"bytes"` // without the cache
-	Nodes    int64         `json:"nodes"`
-	Arcs     int64         `json:"arcs"`
-	Loops    int64         `json:"loops"`
-	Labels   int64         `json:"labels"`
-	Assumed  int64         `json:"assumed"`
-	Priors   int64         `json:"priors"`
-	Features int           `json:"features"` // columns
-	Classes  []ClassStatus `json:"classes"`
-	Layers   []LayerStatus `json:"layers"`
-	Files    []ingest.File `json:"files"` // of the last ingest or update
-	Runs     []store.Run   `json:"runs"`
-	Job      *store.Job    `json:"job"`
+	Store string `json:"store"`
+	Bytes int64  `json:"bytes"` // without the cache
+	ingest.Totals
+	Classes []ClassStatus  `json:"classes"`
+	Layers  []LayerStatus  `json:"layers"`
+	Files   []*ingest.File `json:"files"` // of the last ingest or update
+	Runs    []store.Run    `json:"runs"`
+	Job     *store.Job     `json:"job"`
 }
 
 // ClassStatus counts the labels of one class.
@@ -55,24 +48,18 @@ func Status(ctx context.Context, dir string) (StatusSummary, error) {
 		return StatusSummary{}, err
 	}
 	defer r.Close()
-	counts, schema := r.Counts(), r.Schema()
+	counts := r.Counts()
 	s := StatusSummary{
-		Store: dir, Bytes: r.Size(), Nodes: counts.Nodes, Arcs: counts.Arcs, Loops: counts.Loops, Priors: counts.SoftPriors,
-		Features: len(schema.Dense) + schema.Sparse, Classes: []ClassStatus{}, Files: []ingest.File{}, Runs: r.Runs(), Job: job,
+		Store: dir, Bytes: r.Size(), Totals: ingest.TotalsOf(r.Snapshot),
+		Classes: []ClassStatus{}, Files: ingest.FilesOf(r.Snapshot), Runs: r.Runs(), Job: job,
 	}
 	for i, class := range r.Classes() {
 		s.Classes = append(s.Classes, ClassStatus{class, counts.Given[i], counts.Assumed[i]})
-		s.Labels += counts.Given[i]
-		s.Assumed += counts.Assumed[i]
-		s.Priors += counts.HardPriors[i]
 	}
 	for _, layer := range r.Layers() {
 		s.Layers = append(s.Layers, LayerStatus{layer, r.LayerCounts(layer)})
 	}
-	if files := r.Note("ingest/files"); files != nil {
-		err = json.Unmarshal(files, &s.Files)
-	}
-	return s, err
+	return s, nil
 }
 
 func (s StatusSummary) String() string {

@@ -12,8 +12,9 @@ import (
 // Links is the name of layer 0, the graph's own arcs.
 const Links = "links"
 
-// MaxLayers is the most layers that a store holds, Links included.
-const MaxLayers = 256
+// MaxLayers is the most layers that a store holds, Links included. The engine
+// tells each direction and band of weights of a layer apart within one byte.
+const MaxLayers = 28
 
 // A part has at most one large chunk. All other sets come in small ones, so that
 // little is decoded twice where a chunk straddles two parts.

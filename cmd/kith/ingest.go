@@ -27,7 +27,7 @@ replaces that kind; the others stay, joined by name.`,
 	}
 	storeFlags(command, &store)
 	inputFlags(command, &inputs)
-	return withJob(command, asResult, func(ctx context.Context, b budget.Budget, _ []string) (fmt.Stringer, error) {
+	return withJob(command, asRemark, func(ctx context.Context, b budget.Budget, _ []string) (fmt.Stringer, error) {
 		return pipeline.Ingest(ctx, b, store, inputs)
 	})
 }

@@ -35,7 +35,7 @@ the rows that they give; a ? withdraws one. A repeat of the last batch, or of an
 	flags.StringArrayVar(&changes.Add, "add", nil, "`file` of arcs to add; a repeated arc adds its weight")
 	flags.StringVar(&changes.BatchID, "batch-id", "", "a `name` for this batch, so that it is never applied twice")
 	rowFlags(command, &changes.Options)
-	return withJob(command, asResult, func(ctx context.Context, b budget.Budget, _ []string) (fmt.Stringer, error) {
+	return withJob(command, asRemark, func(ctx context.Context, b budget.Budget, _ []string) (fmt.Stringer, error) {
 		return pipeline.Update(ctx, b, store, changes)
 	})
 }
