@@ -9,17 +9,19 @@ import (
 // float32: the evidence that it gives the receiver for class 1 against class 0.
 type pairCode struct {
 	in    *inference
-	links [256]vec.Link // by the type that the sender sees
+	links [256]*vec.Link // by the type that the sender sees
 }
 
 func newPairCode(in *inference) *pairCode {
 	c := &pairCode{in: in}
 	for i, t := range in.graph.Types {
+		var matrix [2][2]float64
 		for a, row := range in.matrices[i] {
 			for b, chance := range row {
-				c.links[t.Mirror()][a][b] = float32(max(chance, leastChance))
+				matrix[a][b] = max(chance, leastChance)
 			}
 		}
+		c.links[t.Mirror()] = vec.NewLink(matrix)
 	}
 	return c
 }
@@ -41,7 +43,7 @@ func (c *pairCoder) Receive(run shard.Run, in []byte) {
 func (c *pairCoder) Send(run shard.Run, in, out []byte) {
 	for first := 0; first < len(run.At); first += chunk {
 		at := run.At[first:min(first+chunk, len(run.At))]
-		vec.Relay(shard.View[float32](out)[first:], floatsOrSilence(in, first, len(at)), at, &c.senders, &c.links[run.Type])
+		vec.Relay(shard.View[float32](out)[first:], floatsOrSilence(in, first, len(at)), at, &c.senders, c.links[run.Type])
 	}
 }
 

@@ -13,7 +13,7 @@ type Stop int
 const (
 	OutOfRounds Stop = iota
 	Converged        // no probability moved by more than the tolerance
-	Settled          // a few packed messages keep flipping, to no effect
+	Settled          // a few messages keep changing, to no effect
 	Worsening        // cycles began to push the graph towards one class
 )
 
@@ -43,25 +43,26 @@ func (s *sketch) distance(other *sketch) (sum float64) {
 // reading is what a round's beliefs add up to, in units of 1/fixedOne.
 type reading struct {
 	senders []int64 // by type and class: beliefs, once for each end
-	shares  []int64 // by class
-	doubt   int64   // belief in classes other than the likeliest
-	change  float32 // the largest of any probability
-	sketch  sketch
+	// confusion sums the beliefs of the nodes with each likeliest class, in a row each.
+	confusion []int64
+	change    float32 // the largest of any probability
+	moved     int64   // the sum of all changes
+	sketch    sketch
 }
 
 func newReading(in *inference) *reading {
-	return &reading{senders: make([]int64, len(in.graph.Types)*in.classes), shares: make([]int64, in.classes)}
+	return &reading{senders: make([]int64, len(in.graph.Types)*in.classes), confusion: make([]int64, in.classes*in.classes)}
 }
 
 // take moves another reading into r.
 func (r *reading) take(other *reading) {
 	addTo(r.senders, other.senders)
-	addTo(r.shares, other.shares)
+	addTo(r.confusion, other.confusion)
 	addTo(r.sketch[:], other.sketch[:])
-	r.doubt, r.change = r.doubt+other.doubt, max(r.change, other.change)
+	r.moved, r.change = r.moved+other.moved, max(r.change, other.change)
 	clear(other.senders)
-	clear(other.shares)
-	*other = reading{senders: other.senders, shares: other.shares}
+	clear(other.confusion)
+	*other = reading{senders: other.senders, confusion: other.confusion}
 }
 
 // gauge is one worker's share of a reading.
@@ -123,25 +124,28 @@ func (g *gauge) addSenders(p []float32, degrees []uint32) {
 }
 
 func (g *gauge) addChanges(now, before []float32, facts []Fact) {
-	stride, shares, change := g.in.stride, g.shares, g.change
+	k, stride := g.in.classes, g.in.stride
+	change, moved := math.Float32bits(g.change), int64(0)
 	for v, fact := range facts {
 		if fact.Flags&Live == 0 {
 			continue
 		}
-		var top int64
-		for class := range shares {
-			p := now[v*stride+class]
-			if moved := abs(p - before[v*stride+class]); moved > change {
-				change = moved
-			}
+		// The bits of positive floats are ordered as they are, and compare without a branch.
+		row, was, top := now[v*stride:][:k], before[v*stride:][:k], uint64(0)
+		for class, p := range row {
+			top = max(top, uint64(math.Float32bits(p))<<8|uint64(class))
+			change = max(change, math.Float32bits(abs(p-was[class])))
+		}
+		likeliest := int(uint8(top))
+		moved += int64(abs(row[likeliest]-was[likeliest]) * fixedOne)
+		sums := g.confusion[likeliest*k:][:k]
+		for class, p := range row {
 			fixed := int64(p * fixedOne)
-			top = max(top, fixed)
-			shares[class] += fixed
+			sums[class] += fixed
 			g.sketch[fact.Draw+uint8(class)] += fixed
 		}
-		g.doubt += fixedOne - top
 	}
-	g.change = change
+	g.change, g.moved = math.Float32frombits(change), g.moved+moved
 }
 
 // watch is the stopping rule, and all that inference carries from round to round.
@@ -160,8 +164,9 @@ type watch struct {
 
 func (w *watch) judge(in *inference, round int, r *reading) {
 	const (
-		patience = 3     // rounds
-		worse    = 0.002 // in expected error
+		patience  = 3     // rounds
+		worse     = 0.002 // in expected error
+		manyNodes = 100_000
 	)
 	if round > 0 && float64(r.change) <= in.Tolerance {
 		w.Stop = Converged
@@ -169,6 +174,12 @@ func (w *watch) judge(in *inference, round int, r *reading) {
 	}
 	if in.graph.Ends() < 2*in.evidence.Nodes {
 		return // there may be no cycle, and on a tree every round helps
+	}
+
+	// Among millions of nodes a handful never come to rest.
+	if nodes := float64(in.evidence.Nodes); round > 0 && nodes >= manyNodes && float64(r.moved)/fixedOne <= in.Tolerance*nodes {
+		w.Stop = Settled
+		return
 	}
 
 	// Beliefs oscillate when they are much nearer those of two rounds ago than those of the last.
@@ -195,21 +206,53 @@ func (w *watch) judge(in *inference, round int, r *reading) {
 	}
 }
 
-// expectedError guesses the share of wrong nodes without any truth: the doubt
-// of the nodes, plus the distance of their mean belief from the model's shares.
-// That takes many nodes with priors, which bear those shares out, and a model
-// whose round was not already chosen on labels.
+// expectedError guesses the share of wrong nodes without any truth. The beliefs
+// say how the nodes of each likeliest class divide among the true classes. Once
+// cycles push them towards one class that table is lopsided, so it is scaled
+// until the true classes have the model's shares. That takes many nodes with
+// priors, which bear those shares out, and a model whose round was not already
+// chosen on labels.
 func (in *inference) expectedError(r *reading) (expected float64, ok bool) {
-	const leastNodes = 1000
-	e := in.evidence
-	all := float64(e.Nodes) * fixedOne
-	for class, sum := range r.shares {
-		expected += math.Abs(float64(sum)/all-in.Model.Shares[class]) / 2
+	const leastNodes, scalings = 1000, 50
+	e, k := in.evidence, in.classes
+	table, chosen, believed := make([]float64, k*k), make([]float64, k), make([]float64, k)
+	for i, sum := range r.confusion {
+		table[i] = float64(sum+1) / (float64(e.Nodes) * fixedOne)
+		chosen[i/k], believed[i%k] = chosen[i/k]+table[i], believed[i%k]+table[i]
 	}
 	if in.round == 0 {
+		distance := 0.0
+		for class, share := range believed {
+			distance += math.Abs(share-in.Model.Shares[class]) / 2
+		}
 		// The mean of n beliefs has a standard error of at most 1/(2 sqrt n).
-		in.notes.SharesHold = expected < float64(in.classes)/math.Sqrt(float64(e.Nodes))
+		in.notes.SharesHold = distance < float64(k)/math.Sqrt(float64(e.Nodes))
 	}
-	ok = in.notes.SharesHold && e.Nodes >= leastNodes && e.Blank <= e.Nodes/2 && in.tuning.Rounds == 0
-	return expected + float64(r.doubt)/all, ok
+	if !in.notes.SharesHold || e.Nodes < leastNodes || e.Blank > e.Nodes/2 || in.tuning.Rounds > 0 {
+		return 0, false
+	}
+	for range scalings {
+		scaleLines(table, in.Model.Shares, 1, k)
+		scaleLines(table, chosen, k, 1)
+	}
+	for i, share := range table {
+		if i/k != i%k {
+			expected += share
+		}
+	}
+	return expected, true
+}
+
+// scaleLines gives each row or column of a square table its total. Lines begin
+// apart places from each other, and their cells lie step apart.
+func scaleLines(table, totals []float64, apart, step int) {
+	for line, total := range totals {
+		sum := 0.0
+		for i := range totals {
+			sum += table[line*apart+i*step]
+		}
+		for i := range totals {
+			table[line*apart+i*step] *= total / sum
+		}
+	}
 }

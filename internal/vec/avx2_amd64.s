@@ -391,440 +391,444 @@ l10:
 // func relayAVX2(out *float32, in *float32, at *uint16, n int, senders *float32, link *float32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·relayAVX2(SB), NOSPLIT, $128-48
-	MOVQ         out+0(FP), AX
-	MOVQ         in+8(FP), CX
-	MOVQ         at+16(FP), DX
-	MOVQ         senders+32(FP), BX
-	MOVQ         link+40(FP), SI
-	VBROADCASTSS (SI), Y0
-	VMOVUPS      Y0, (SP)
-	VBROADCASTSS 4(SI), Y0
-	VMOVUPS      Y0, 32(SP)
-	VBROADCASTSS 8(SI), Y0
-	VMOVUPS      Y0, 64(SP)
-	VBROADCASTSS 12(SI), Y0
-	VMOVUPS      Y0, 96(SP)
-	MOVQ         n+24(FP), SI
-	XORQ         DI, DI
-	LEAQ         -32(SI), R8
-	JMP          l12
+	MOVQ out+0(FP), AX
+	MOVQ in+8(FP), CX
+	MOVQ at+16(FP), DX
+	MOVQ senders+32(FP), BX
+	MOVQ link+40(FP), SI
+	MOVQ n+24(FP), DI
+	XORQ R8, R8
+	LEAQ -32(DI), R9
+	JMP  l12
 
 l11:
-	PREFETCHT0   1024(CX)(DI*4)
-	PREFETCHT0   1024(AX)(DI*4)
-	MOVWLZX      (DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y0
-	MOVWLZX      2(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVWLZX      8(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVWLZX      10(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	MOVWLZX      4(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	MOVWLZX      6(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y2
-	VBLENDPD     $0x02, Y2, Y1, Y1
-	MOVWLZX      12(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y2
-	VBLENDPD     $0x04, Y2, Y1, Y1
-	MOVWLZX      14(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y2
-	VBLENDPD     $0x08, Y2, Y1, Y1
-	VSHUFPS      $0x88, Y1, Y0, Y2
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VMULPS       (CX)(DI*4), Y0, Y0
-	VSUBPS       Y0, Y2, Y2
-	MOVWLZX      16(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y0
-	MOVWLZX      18(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVWLZX      24(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVWLZX      26(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	MOVWLZX      20(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	MOVWLZX      22(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y3
-	VBLENDPD     $0x02, Y3, Y1, Y1
-	MOVWLZX      28(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y3
-	VBLENDPD     $0x04, Y3, Y1, Y1
-	MOVWLZX      30(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y3
-	VBLENDPD     $0x08, Y3, Y1, Y1
-	VSHUFPS      $0x88, Y1, Y0, Y3
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VMULPS       32(CX)(DI*4), Y0, Y0
-	VSUBPS       Y0, Y3, Y3
-	PREFETCHT0   1088(CX)(DI*4)
-	PREFETCHT0   1088(AX)(DI*4)
-	MOVWLZX      32(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y0
-	MOVWLZX      34(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVWLZX      40(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVWLZX      42(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	MOVWLZX      36(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	MOVWLZX      38(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y4
-	VBLENDPD     $0x02, Y4, Y1, Y1
-	MOVWLZX      44(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y4
-	VBLENDPD     $0x04, Y4, Y1, Y1
-	MOVWLZX      46(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y4
-	VBLENDPD     $0x08, Y4, Y1, Y1
-	VSHUFPS      $0x88, Y1, Y0, Y4
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VMULPS       64(CX)(DI*4), Y0, Y0
-	VSUBPS       Y0, Y4, Y4
-	MOVWLZX      48(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y0
-	MOVWLZX      50(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVWLZX      56(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVWLZX      58(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	MOVWLZX      52(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	MOVWLZX      54(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y5
-	VBLENDPD     $0x02, Y5, Y1, Y1
-	MOVWLZX      60(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y5
-	VBLENDPD     $0x04, Y5, Y1, Y1
-	MOVWLZX      62(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y5
-	VBLENDPD     $0x08, Y5, Y1, Y1
-	VSHUFPS      $0x88, Y1, Y0, Y5
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VMULPS       96(CX)(DI*4), Y0, Y0
-	VSUBPS       Y0, Y5, Y5
-	VMAXPS       xc2700000<>+0(SB), Y2, Y2
-	VMAXPS       xc2700000<>+0(SB), Y3, Y3
-	VMAXPS       xc2700000<>+0(SB), Y4, Y4
-	VMAXPS       xc2700000<>+0(SB), Y5, Y5
-	VMINPS       x42c80000<>+0(SB), Y2, Y2
-	VMINPS       x42c80000<>+0(SB), Y3, Y3
-	VMINPS       x42c80000<>+0(SB), Y4, Y4
-	VMINPS       x42c80000<>+0(SB), Y5, Y5
-	VADDPS       x4b400000<>+0(SB), Y2, Y0
-	VADDPS       x4b400000<>+0(SB), Y3, Y1
-	VADDPS       x4b400000<>+0(SB), Y4, Y6
-	VADDPS       x4b400000<>+0(SB), Y5, Y7
-	VSUBPS       x4b400000<>+0(SB), Y0, Y8
-	VSUBPS       x4b400000<>+0(SB), Y1, Y9
-	VSUBPS       x4b400000<>+0(SB), Y6, Y10
-	VSUBPS       x4b400000<>+0(SB), Y7, Y11
-	VSUBPS       Y8, Y2, Y2
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y10, Y4, Y4
-	VSUBPS       Y11, Y5, Y5
-	VMULPS       Y2, Y2, Y8
-	VMULPS       Y3, Y3, Y9
-	VMULPS       Y4, Y4, Y10
-	VMULPS       Y5, Y5, Y11
-	VMULPS       x3d6c9820<>+0(SB), Y8, Y12
-	VMULPS       x3d6c9820<>+0(SB), Y9, Y13
-	VMULPS       x3d6c9820<>+0(SB), Y10, Y14
-	VMULPS       x3d6c9820<>+0(SB), Y11, Y15
-	VADDPS       x40e6d4ca<>+0(SB), Y12, Y12
-	VADDPS       x40e6d4ca<>+0(SB), Y13, Y13
-	VADDPS       x40e6d4ca<>+0(SB), Y14, Y14
-	VADDPS       x40e6d4ca<>+0(SB), Y15, Y15
-	VMULPS       Y2, Y12, Y12
-	VMULPS       Y3, Y13, Y13
-	VMULPS       Y4, Y14, Y14
-	VMULPS       Y5, Y15, Y15
-	VADDPS       x41a68270<>+0(SB), Y8, Y8
-	VADDPS       x41a68270<>+0(SB), Y9, Y9
-	VADDPS       x41a68270<>+0(SB), Y10, Y10
-	VADDPS       x41a68270<>+0(SB), Y11, Y11
-	VADDPS       Y12, Y8, Y2
-	VADDPS       Y13, Y9, Y3
-	VADDPS       Y14, Y10, Y4
-	VADDPS       Y15, Y11, Y5
-	VPSLLD       $0x17, Y0, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPADDD       Y0, Y2, Y2
-	VPADDD       Y1, Y3, Y3
-	VPADDD       Y6, Y4, Y4
-	VPADDD       Y7, Y5, Y5
-	VSUBPS       Y12, Y8, Y8
-	VSUBPS       Y13, Y9, Y9
-	VSUBPS       Y14, Y10, Y10
-	VSUBPS       Y15, Y11, Y11
-	VMULPS       96(SP), Y2, Y0
-	VMULPS       96(SP), Y3, Y1
-	VMULPS       96(SP), Y4, Y6
-	VMULPS       96(SP), Y5, Y7
-	VMULPS       64(SP), Y8, Y12
-	VMULPS       64(SP), Y9, Y13
-	VMULPS       64(SP), Y10, Y14
-	VMULPS       64(SP), Y11, Y15
-	VADDPS       Y12, Y0, Y0
-	VADDPS       Y13, Y1, Y1
-	VADDPS       Y14, Y6, Y6
-	VADDPS       Y15, Y7, Y7
-	VMULPS       32(SP), Y2, Y2
-	VMULPS       32(SP), Y3, Y3
-	VMULPS       32(SP), Y4, Y4
-	VMULPS       32(SP), Y5, Y5
-	VMULPS       (SP), Y8, Y8
-	VMULPS       (SP), Y9, Y9
-	VMULPS       (SP), Y10, Y10
-	VMULPS       (SP), Y11, Y11
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y9, Y3, Y3
-	VADDPS       Y10, Y4, Y4
-	VADDPS       Y11, Y5, Y5
-	VPSUBD       Y2, Y0, Y8
-	VPSUBD       Y3, Y1, Y9
-	VPSUBD       Y4, Y6, Y10
-	VPSUBD       Y5, Y7, Y11
-	VPADDD       x00400000<>+0(SB), Y8, Y8
-	VPADDD       x00400000<>+0(SB), Y9, Y9
-	VPADDD       x00400000<>+0(SB), Y10, Y10
-	VPADDD       x00400000<>+0(SB), Y11, Y11
-	VPAND        xff800000<>+0(SB), Y8, Y8
-	VPAND        xff800000<>+0(SB), Y9, Y9
-	VPAND        xff800000<>+0(SB), Y10, Y10
-	VPAND        xff800000<>+0(SB), Y11, Y11
-	VPADDD       Y8, Y2, Y2
-	VPADDD       Y9, Y3, Y3
-	VPADDD       Y10, Y4, Y4
-	VPADDD       Y11, Y5, Y5
-	VSUBPS       Y2, Y0, Y12
-	VSUBPS       Y3, Y1, Y13
-	VSUBPS       Y4, Y6, Y14
-	VSUBPS       Y5, Y7, Y15
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y4, Y6, Y6
-	VADDPS       Y5, Y7, Y7
-	VDIVPS       Y0, Y12, Y12
-	VDIVPS       Y1, Y13, Y13
-	VDIVPS       Y6, Y14, Y14
-	VDIVPS       Y7, Y15, Y15
-	VCVTDQ2PS    Y8, Y8
-	VCVTDQ2PS    Y9, Y9
-	VCVTDQ2PS    Y10, Y10
-	VCVTDQ2PS    Y11, Y11
-	VADDPS       Y8, Y8, Y8
-	VADDPS       Y9, Y9, Y9
-	VADDPS       Y10, Y10, Y10
-	VADDPS       Y11, Y11, Y11
-	VMULPS       Y12, Y12, Y2
-	VMULPS       Y13, Y13, Y3
-	VMULPS       Y14, Y14, Y4
-	VMULPS       Y15, Y15, Y5
-	VMULPS       x4ad30bb1<>+0(SB), Y2, Y0
-	VMULPS       x4ad30bb1<>+0(SB), Y3, Y1
-	VMULPS       x4ad30bb1<>+0(SB), Y4, Y6
-	VMULPS       x4ad30bb1<>+0(SB), Y5, Y7
-	VADDPS       x4b13bb63<>+0(SB), Y0, Y0
-	VADDPS       x4b13bb63<>+0(SB), Y1, Y1
-	VADDPS       x4b13bb63<>+0(SB), Y6, Y6
-	VADDPS       x4b13bb63<>+0(SB), Y7, Y7
-	VMULPS       Y2, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-	VMULPS       Y4, Y6, Y6
-	VMULPS       Y5, Y7, Y7
-	VADDPS       x4b76384f<>+0(SB), Y0, Y0
-	VADDPS       x4b76384f<>+0(SB), Y1, Y1
-	VADDPS       x4b76384f<>+0(SB), Y6, Y6
-	VADDPS       x4b76384f<>+0(SB), Y7, Y7
-	VMULPS       Y2, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-	VMULPS       Y4, Y6, Y6
-	VMULPS       Y5, Y7, Y7
-	VADDPS       x4c38aa3b<>+0(SB), Y0, Y0
-	VADDPS       x4c38aa3b<>+0(SB), Y1, Y1
-	VADDPS       x4c38aa3b<>+0(SB), Y6, Y6
-	VADDPS       x4c38aa3b<>+0(SB), Y7, Y7
-	VMULPS       Y12, Y0, Y0
-	VMULPS       Y13, Y1, Y1
-	VMULPS       Y14, Y6, Y6
-	VMULPS       Y15, Y7, Y7
-	VADDPS       Y8, Y0, Y0
-	VADDPS       Y9, Y1, Y1
-	VADDPS       Y10, Y6, Y6
-	VADDPS       Y11, Y7, Y7
-	VMOVUPS      Y0, (AX)(DI*4)
-	VMOVUPS      Y1, 32(AX)(DI*4)
-	VMOVUPS      Y6, 64(AX)(DI*4)
-	VMOVUPS      Y7, 96(AX)(DI*4)
-	ADDQ         $+32, DI
+	PREFETCHT0     1024(CX)(R8*4)
+	PREFETCHT0     1024(AX)(R8*4)
+	MOVWLZX        (DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y0
+	MOVWLZX        2(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x02, Y1, Y0, Y0
+	MOVWLZX        8(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x04, Y1, Y0, Y0
+	MOVWLZX        10(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x08, Y1, Y0, Y0
+	MOVWLZX        4(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	MOVWLZX        6(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y2
+	VBLENDPD       $0x02, Y2, Y1, Y1
+	MOVWLZX        12(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y2
+	VBLENDPD       $0x04, Y2, Y1, Y1
+	MOVWLZX        14(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y2
+	VBLENDPD       $0x08, Y2, Y1, Y1
+	VSHUFPS        $0x88, Y1, Y0, Y2
+	VSHUFPS        $0xdd, Y1, Y0, Y0
+	VMULPS         (CX)(R8*4), Y0, Y0
+	VSUBPS         Y0, Y2, Y2
+	MOVWLZX        16(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y0
+	MOVWLZX        18(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x02, Y1, Y0, Y0
+	MOVWLZX        24(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x04, Y1, Y0, Y0
+	MOVWLZX        26(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x08, Y1, Y0, Y0
+	MOVWLZX        20(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	MOVWLZX        22(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y3
+	VBLENDPD       $0x02, Y3, Y1, Y1
+	MOVWLZX        28(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y3
+	VBLENDPD       $0x04, Y3, Y1, Y1
+	MOVWLZX        30(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y3
+	VBLENDPD       $0x08, Y3, Y1, Y1
+	VSHUFPS        $0x88, Y1, Y0, Y3
+	VSHUFPS        $0xdd, Y1, Y0, Y0
+	VMULPS         32(CX)(R8*4), Y0, Y0
+	VSUBPS         Y0, Y3, Y3
+	PREFETCHT0     1088(CX)(R8*4)
+	PREFETCHT0     1088(AX)(R8*4)
+	MOVWLZX        32(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y0
+	MOVWLZX        34(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x02, Y1, Y0, Y0
+	MOVWLZX        40(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x04, Y1, Y0, Y0
+	MOVWLZX        42(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x08, Y1, Y0, Y0
+	MOVWLZX        36(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	MOVWLZX        38(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y4
+	VBLENDPD       $0x02, Y4, Y1, Y1
+	MOVWLZX        44(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y4
+	VBLENDPD       $0x04, Y4, Y1, Y1
+	MOVWLZX        46(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y4
+	VBLENDPD       $0x08, Y4, Y1, Y1
+	VSHUFPS        $0x88, Y1, Y0, Y4
+	VSHUFPS        $0xdd, Y1, Y0, Y0
+	VMULPS         64(CX)(R8*4), Y0, Y0
+	VSUBPS         Y0, Y4, Y4
+	MOVWLZX        48(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y0
+	MOVWLZX        50(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x02, Y1, Y0, Y0
+	MOVWLZX        56(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x04, Y1, Y0, Y0
+	MOVWLZX        58(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x08, Y1, Y0, Y0
+	MOVWLZX        52(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	MOVWLZX        54(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y5
+	VBLENDPD       $0x02, Y5, Y1, Y1
+	MOVWLZX        60(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y5
+	VBLENDPD       $0x04, Y5, Y1, Y1
+	MOVWLZX        62(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y5
+	VBLENDPD       $0x08, Y5, Y1, Y1
+	VSHUFPS        $0x88, Y1, Y0, Y5
+	VSHUFPS        $0xdd, Y1, Y0, Y0
+	VMULPS         96(CX)(R8*4), Y0, Y0
+	VSUBPS         Y0, Y5, Y5
+	VMAXPS         xc27c0000<>+0(SB), Y2, Y2
+	VMAXPS         xc27c0000<>+0(SB), Y3, Y3
+	VMAXPS         xc27c0000<>+0(SB), Y4, Y4
+	VMAXPS         xc27c0000<>+0(SB), Y5, Y5
+	VMINPS         x427c0000<>+0(SB), Y2, Y2
+	VMINPS         x427c0000<>+0(SB), Y3, Y3
+	VMINPS         x427c0000<>+0(SB), Y4, Y4
+	VMINPS         x427c0000<>+0(SB), Y5, Y5
+	VADDPS         x49c00200<>+0(SB), Y2, Y0
+	VADDPS         x49c00200<>+0(SB), Y3, Y1
+	VADDPS         x49c00200<>+0(SB), Y4, Y6
+	VADDPS         x49c00200<>+0(SB), Y5, Y7
+	VPSLLD         $0x04, Y0, Y8
+	VPSLLD         $0x04, Y1, Y9
+	VPSLLD         $0x04, Y6, Y10
+	VPSLLD         $0x04, Y7, Y11
+	VMOVUPS        Y8, (SP)
+	VMOVUPS        Y9, 32(SP)
+	VMOVUPS        Y10, 64(SP)
+	VMOVUPS        Y11, 96(SP)
+	VSUBPS         x49c00200<>+0(SB), Y0, Y0
+	VSUBPS         x49c00200<>+0(SB), Y1, Y1
+	VSUBPS         x49c00200<>+0(SB), Y6, Y6
+	VSUBPS         x49c00200<>+0(SB), Y7, Y7
+	VSUBPS         Y0, Y2, Y2
+	VSUBPS         Y1, Y3, Y3
+	VSUBPS         Y6, Y4, Y4
+	VSUBPS         Y7, Y5, Y5
+	MOVWLZX        (SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y0
+	MOVWLZX        16(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y0, Y0
+	MOVWLZX        4(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y6
+	MOVWLZX        20(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y6, Y6
+	MOVWLZX        8(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y8
+	MOVWLZX        24(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y8, Y8
+	MOVWLZX        12(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y9
+	MOVWLZX        28(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y9, Y9
+	VUNPCKLPS      Y6, Y0, Y7
+	VUNPCKLPS      Y9, Y8, Y10
+	VSHUFPS        $0x44, Y10, Y7, Y1
+	VSHUFPS        $0xee, Y10, Y7, Y7
+	VUNPCKHPS      Y6, Y0, Y0
+	VUNPCKHPS      Y9, Y8, Y8
+	VSHUFPS        $0x44, Y8, Y0, Y6
+	VSHUFPS        $0xee, Y8, Y0, Y0
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y6, Y0, Y0
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y7, Y0, Y0
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(R8*4)
+	MOVWLZX        32(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y0
+	MOVWLZX        48(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y0, Y0
+	MOVWLZX        36(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y2
+	MOVWLZX        52(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y2, Y2
+	MOVWLZX        40(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y7
+	MOVWLZX        56(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y7, Y7
+	MOVWLZX        44(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y8
+	MOVWLZX        60(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y8, Y8
+	VUNPCKLPS      Y2, Y0, Y6
+	VUNPCKLPS      Y8, Y7, Y9
+	VSHUFPS        $0x44, Y9, Y6, Y1
+	VSHUFPS        $0xee, Y9, Y6, Y6
+	VUNPCKHPS      Y2, Y0, Y0
+	VUNPCKHPS      Y8, Y7, Y7
+	VSHUFPS        $0x44, Y7, Y0, Y2
+	VSHUFPS        $0xee, Y7, Y0, Y0
+	VMULPS         Y3, Y0, Y0
+	VADDPS         Y2, Y0, Y0
+	VMULPS         Y3, Y0, Y0
+	VADDPS         Y6, Y0, Y0
+	VMULPS         Y3, Y0, Y0
+	VADDPS         Y1, Y0, Y0
+	VMOVUPS        Y0, 32(AX)(R8*4)
+	MOVWLZX        64(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y0
+	MOVWLZX        80(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y0, Y0
+	MOVWLZX        68(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y2
+	MOVWLZX        84(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y2, Y2
+	MOVWLZX        72(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y6
+	MOVWLZX        88(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y6, Y6
+	MOVWLZX        76(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y7
+	MOVWLZX        92(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y7, Y7
+	VUNPCKLPS      Y2, Y0, Y3
+	VUNPCKLPS      Y7, Y6, Y8
+	VSHUFPS        $0x44, Y8, Y3, Y1
+	VSHUFPS        $0xee, Y8, Y3, Y3
+	VUNPCKHPS      Y2, Y0, Y0
+	VUNPCKHPS      Y7, Y6, Y6
+	VSHUFPS        $0x44, Y6, Y0, Y2
+	VSHUFPS        $0xee, Y6, Y0, Y0
+	VMULPS         Y4, Y0, Y0
+	VADDPS         Y2, Y0, Y0
+	VMULPS         Y4, Y0, Y0
+	VADDPS         Y3, Y0, Y0
+	VMULPS         Y4, Y0, Y0
+	VADDPS         Y1, Y0, Y0
+	VMOVUPS        Y0, 64(AX)(R8*4)
+	MOVWLZX        96(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y0
+	MOVWLZX        112(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y0, Y0
+	MOVWLZX        100(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y2
+	MOVWLZX        116(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y2, Y2
+	MOVWLZX        104(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y4
+	MOVWLZX        120(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y4, Y4
+	MOVWLZX        108(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y6
+	MOVWLZX        124(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y6, Y6
+	VUNPCKLPS      Y2, Y0, Y3
+	VUNPCKLPS      Y6, Y4, Y7
+	VSHUFPS        $0x44, Y7, Y3, Y1
+	VSHUFPS        $0xee, Y7, Y3, Y3
+	VUNPCKHPS      Y2, Y0, Y0
+	VUNPCKHPS      Y6, Y4, Y4
+	VSHUFPS        $0x44, Y4, Y0, Y2
+	VSHUFPS        $0xee, Y4, Y0, Y0
+	VMULPS         Y5, Y0, Y0
+	VADDPS         Y2, Y0, Y0
+	VMULPS         Y5, Y0, Y0
+	VADDPS         Y3, Y0, Y0
+	VMULPS         Y5, Y0, Y0
+	VADDPS         Y1, Y0, Y0
+	VMOVUPS        Y0, 96(AX)(R8*4)
+	ADDQ           $+32, R8
 
 l12:
-	CMPQ DI, R8
+	CMPQ R8, R9
 	JLE  l11
-	LEAQ -8(SI), R8
+	LEAQ -8(DI), R9
 	JMP  l14
 
 l13:
-	PREFETCHT0   1024(CX)(DI*4)
-	PREFETCHT0   1024(AX)(DI*4)
-	MOVWLZX      (DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y0
-	MOVWLZX      2(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVWLZX      8(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVWLZX      10(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	MOVWLZX      4(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y1
-	MOVWLZX      6(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y2
-	VBLENDPD     $0x02, Y2, Y1, Y1
-	MOVWLZX      12(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y2
-	VBLENDPD     $0x04, Y2, Y1, Y1
-	MOVWLZX      14(DX)(DI*2), R9
-	VBROADCASTSD (BX)(R9*8), Y2
-	VBLENDPD     $0x08, Y2, Y1, Y1
-	VSHUFPS      $0x88, Y1, Y0, Y2
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VMULPS       (CX)(DI*4), Y0, Y0
-	VSUBPS       Y0, Y2, Y2
-	VMAXPS       xc2700000<>+0(SB), Y2, Y2
-	VMINPS       x42c80000<>+0(SB), Y2, Y2
-	VADDPS       x4b400000<>+0(SB), Y2, Y0
-	VSUBPS       x4b400000<>+0(SB), Y0, Y1
-	VSUBPS       Y1, Y2, Y2
-	VMULPS       Y2, Y2, Y1
-	VMULPS       x3d6c9820<>+0(SB), Y1, Y3
-	VADDPS       x40e6d4ca<>+0(SB), Y3, Y3
-	VMULPS       Y2, Y3, Y3
-	VADDPS       x41a68270<>+0(SB), Y1, Y1
-	VADDPS       Y3, Y1, Y2
-	VPSLLD       $0x17, Y0, Y0
-	VPADDD       Y0, Y2, Y2
-	VSUBPS       Y3, Y1, Y1
-	VMULPS       96(SP), Y2, Y0
-	VMULPS       64(SP), Y1, Y3
-	VADDPS       Y3, Y0, Y0
-	VMULPS       32(SP), Y2, Y2
-	VMULPS       (SP), Y1, Y1
-	VADDPS       Y1, Y2, Y2
-	VPSUBD       Y2, Y0, Y1
-	VPADDD       x00400000<>+0(SB), Y1, Y1
-	VPAND        xff800000<>+0(SB), Y1, Y1
-	VPADDD       Y1, Y2, Y2
-	VSUBPS       Y2, Y0, Y3
-	VADDPS       Y2, Y0, Y0
-	VDIVPS       Y0, Y3, Y3
-	VCVTDQ2PS    Y1, Y1
-	VADDPS       Y1, Y1, Y1
-	VMULPS       Y3, Y3, Y2
-	VMULPS       x4ad30bb1<>+0(SB), Y2, Y0
-	VADDPS       x4b13bb63<>+0(SB), Y0, Y0
-	VMULPS       Y2, Y0, Y0
-	VADDPS       x4b76384f<>+0(SB), Y0, Y0
-	VMULPS       Y2, Y0, Y0
-	VADDPS       x4c38aa3b<>+0(SB), Y0, Y0
-	VMULPS       Y3, Y0, Y0
-	VADDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)(DI*4)
-	ADDQ         $+8, DI
+	PREFETCHT0     1024(CX)(R8*4)
+	PREFETCHT0     1024(AX)(R8*4)
+	MOVWLZX        (DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y0
+	MOVWLZX        2(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x02, Y1, Y0, Y0
+	MOVWLZX        8(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x04, Y1, Y0, Y0
+	MOVWLZX        10(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	VBLENDPD       $0x08, Y1, Y0, Y0
+	MOVWLZX        4(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y1
+	MOVWLZX        6(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y2
+	VBLENDPD       $0x02, Y2, Y1, Y1
+	MOVWLZX        12(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y2
+	VBLENDPD       $0x04, Y2, Y1, Y1
+	MOVWLZX        14(DX)(R8*2), R10
+	VBROADCASTSD   (BX)(R10*8), Y2
+	VBLENDPD       $0x08, Y2, Y1, Y1
+	VSHUFPS        $0x88, Y1, Y0, Y2
+	VSHUFPS        $0xdd, Y1, Y0, Y0
+	VMULPS         (CX)(R8*4), Y0, Y0
+	VSUBPS         Y0, Y2, Y2
+	VMAXPS         xc27c0000<>+0(SB), Y2, Y2
+	VMINPS         x427c0000<>+0(SB), Y2, Y2
+	VADDPS         x49c00200<>+0(SB), Y2, Y0
+	VPSLLD         $0x04, Y0, Y1
+	VMOVUPS        Y1, (SP)
+	VSUBPS         x49c00200<>+0(SB), Y0, Y0
+	VSUBPS         Y0, Y2, Y2
+	MOVWLZX        (SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y0
+	MOVWLZX        16(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y0, Y0
+	MOVWLZX        4(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y3
+	MOVWLZX        20(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y3, Y3
+	MOVWLZX        8(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y5
+	MOVWLZX        24(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y5, Y5
+	MOVWLZX        12(SP), R10
+	VBROADCASTF128 (SI)(R10*1), Y6
+	MOVWLZX        28(SP), R10
+	VINSERTF128    $0x01, (SI)(R10*1), Y6, Y6
+	VUNPCKLPS      Y3, Y0, Y4
+	VUNPCKLPS      Y6, Y5, Y7
+	VSHUFPS        $0x44, Y7, Y4, Y1
+	VSHUFPS        $0xee, Y7, Y4, Y4
+	VUNPCKHPS      Y3, Y0, Y0
+	VUNPCKHPS      Y6, Y5, Y5
+	VSHUFPS        $0x44, Y5, Y0, Y3
+	VSHUFPS        $0xee, Y5, Y0, Y0
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y3, Y0, Y0
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y4, Y0, Y0
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(R8*4)
+	ADDQ           $+8, R8
 
 l14:
-	CMPQ         DI, R8
-	JLE          l13
-	LEAQ         -8(SI), DI
-	PREFETCHT0   1024(CX)(DI*4)
-	PREFETCHT0   1024(AX)(DI*4)
-	MOVWLZX      (DX)(DI*2), SI
-	VBROADCASTSD (BX)(SI*8), Y0
-	MOVWLZX      2(DX)(DI*2), SI
-	VBROADCASTSD (BX)(SI*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVWLZX      8(DX)(DI*2), SI
-	VBROADCASTSD (BX)(SI*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVWLZX      10(DX)(DI*2), SI
-	VBROADCASTSD (BX)(SI*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	MOVWLZX      4(DX)(DI*2), SI
-	VBROADCASTSD (BX)(SI*8), Y1
-	MOVWLZX      6(DX)(DI*2), SI
-	VBROADCASTSD (BX)(SI*8), Y2
-	VBLENDPD     $0x02, Y2, Y1, Y1
-	MOVWLZX      12(DX)(DI*2), SI
-	VBROADCASTSD (BX)(SI*8), Y2
-	VBLENDPD     $0x04, Y2, Y1, Y1
-	MOVWLZX      14(DX)(DI*2), DX
-	VBROADCASTSD (BX)(DX*8), Y2
-	VBLENDPD     $0x08, Y2, Y1, Y1
-	VSHUFPS      $0x88, Y1, Y0, Y2
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VMULPS       (CX)(DI*4), Y0, Y0
-	VSUBPS       Y0, Y2, Y2
-	VMAXPS       xc2700000<>+0(SB), Y2, Y2
-	VMINPS       x42c80000<>+0(SB), Y2, Y2
-	VADDPS       x4b400000<>+0(SB), Y2, Y0
-	VSUBPS       x4b400000<>+0(SB), Y0, Y1
-	VSUBPS       Y1, Y2, Y2
-	VMULPS       Y2, Y2, Y1
-	VMULPS       x3d6c9820<>+0(SB), Y1, Y3
-	VADDPS       x40e6d4ca<>+0(SB), Y3, Y3
-	VMULPS       Y2, Y3, Y3
-	VADDPS       x41a68270<>+0(SB), Y1, Y1
-	VADDPS       Y3, Y1, Y2
-	VPSLLD       $0x17, Y0, Y0
-	VPADDD       Y0, Y2, Y2
-	VSUBPS       Y3, Y1, Y1
-	VMULPS       96(SP), Y2, Y0
-	VMULPS       64(SP), Y1, Y3
-	VADDPS       Y3, Y0, Y0
-	VMULPS       32(SP), Y2, Y2
-	VMULPS       (SP), Y1, Y1
-	VADDPS       Y1, Y2, Y2
-	VPSUBD       Y2, Y0, Y1
-	VPADDD       x00400000<>+0(SB), Y1, Y1
-	VPAND        xff800000<>+0(SB), Y1, Y1
-	VPADDD       Y1, Y2, Y2
-	VSUBPS       Y2, Y0, Y3
-	VADDPS       Y2, Y0, Y0
-	VDIVPS       Y0, Y3, Y3
-	VCVTDQ2PS    Y1, Y1
-	VADDPS       Y1, Y1, Y1
-	VMULPS       Y3, Y3, Y2
-	VMULPS       x4ad30bb1<>+0(SB), Y2, Y0
-	VADDPS       x4b13bb63<>+0(SB), Y0, Y0
-	VMULPS       Y2, Y0, Y0
-	VADDPS       x4b76384f<>+0(SB), Y0, Y0
-	VMULPS       Y2, Y0, Y0
-	VADDPS       x4c38aa3b<>+0(SB), Y0, Y0
-	VMULPS       Y3, Y0, Y0
-	VADDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)(DI*4)
+	CMPQ           R8, R9
+	JLE            l13
+	LEAQ           -8(DI), R8
+	PREFETCHT0     1024(CX)(R8*4)
+	PREFETCHT0     1024(AX)(R8*4)
+	MOVWLZX        (DX)(R8*2), DI
+	VBROADCASTSD   (BX)(DI*8), Y0
+	MOVWLZX        2(DX)(R8*2), DI
+	VBROADCASTSD   (BX)(DI*8), Y1
+	VBLENDPD       $0x02, Y1, Y0, Y0
+	MOVWLZX        8(DX)(R8*2), DI
+	VBROADCASTSD   (BX)(DI*8), Y1
+	VBLENDPD       $0x04, Y1, Y0, Y0
+	MOVWLZX        10(DX)(R8*2), DI
+	VBROADCASTSD   (BX)(DI*8), Y1
+	VBLENDPD       $0x08, Y1, Y0, Y0
+	MOVWLZX        4(DX)(R8*2), DI
+	VBROADCASTSD   (BX)(DI*8), Y1
+	MOVWLZX        6(DX)(R8*2), DI
+	VBROADCASTSD   (BX)(DI*8), Y2
+	VBLENDPD       $0x02, Y2, Y1, Y1
+	MOVWLZX        12(DX)(R8*2), DI
+	VBROADCASTSD   (BX)(DI*8), Y2
+	VBLENDPD       $0x04, Y2, Y1, Y1
+	MOVWLZX        14(DX)(R8*2), DX
+	VBROADCASTSD   (BX)(DX*8), Y2
+	VBLENDPD       $0x08, Y2, Y1, Y1
+	VSHUFPS        $0x88, Y1, Y0, Y2
+	VSHUFPS        $0xdd, Y1, Y0, Y0
+	VMULPS         (CX)(R8*4), Y0, Y0
+	VSUBPS         Y0, Y2, Y2
+	VMAXPS         xc27c0000<>+0(SB), Y2, Y2
+	VMINPS         x427c0000<>+0(SB), Y2, Y2
+	VADDPS         x49c00200<>+0(SB), Y2, Y0
+	VPSLLD         $0x04, Y0, Y1
+	VMOVUPS        Y1, (SP)
+	VSUBPS         x49c00200<>+0(SB), Y0, Y0
+	VSUBPS         Y0, Y2, Y2
+	MOVWLZX        (SP), CX
+	VBROADCASTF128 (SI)(CX*1), Y0
+	MOVWLZX        16(SP), CX
+	VINSERTF128    $0x01, (SI)(CX*1), Y0, Y0
+	MOVWLZX        4(SP), CX
+	VBROADCASTF128 (SI)(CX*1), Y3
+	MOVWLZX        20(SP), CX
+	VINSERTF128    $0x01, (SI)(CX*1), Y3, Y3
+	MOVWLZX        8(SP), CX
+	VBROADCASTF128 (SI)(CX*1), Y5
+	MOVWLZX        24(SP), CX
+	VINSERTF128    $0x01, (SI)(CX*1), Y5, Y5
+	MOVWLZX        12(SP), CX
+	VBROADCASTF128 (SI)(CX*1), Y6
+	MOVWLZX        28(SP), CX
+	VINSERTF128    $0x01, (SI)(CX*1), Y6, Y6
+	VUNPCKLPS      Y3, Y0, Y4
+	VUNPCKLPS      Y6, Y5, Y7
+	VSHUFPS        $0x44, Y7, Y4, Y1
+	VSHUFPS        $0xee, Y7, Y4, Y4
+	VUNPCKHPS      Y3, Y0, Y0
+	VUNPCKHPS      Y6, Y5, Y5
+	VSHUFPS        $0x44, Y5, Y0, Y3
+	VSHUFPS        $0xee, Y5, Y0, Y0
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y3, Y0, Y0
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y4, Y0, Y0
+	VMULPS         Y2, Y0, Y0
+	VADDPS         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(R8*4)
 	VZEROUPPER
 	RET
+
+DATA xc27c0000<>+0(SB)/8, $0xc27c0000c27c0000
+DATA xc27c0000<>+8(SB)/8, $0xc27c0000c27c0000
+DATA xc27c0000<>+16(SB)/8, $0xc27c0000c27c0000
+DATA xc27c0000<>+24(SB)/8, $0xc27c0000c27c0000
+GLOBL xc27c0000<>(SB), RODATA|NOPTR, $32
+
+DATA x427c0000<>+0(SB)/8, $0x427c0000427c0000
+DATA x427c0000<>+8(SB)/8, $0x427c0000427c0000
+DATA x427c0000<>+16(SB)/8, $0x427c0000427c0000
+DATA x427c0000<>+24(SB)/8, $0x427c0000427c0000
+GLOBL x427c0000<>(SB), RODATA|NOPTR, $32
+
+DATA x49c00200<>+0(SB)/8, $0x49c0020049c00200
+DATA x49c00200<>+8(SB)/8, $0x49c0020049c00200
+DATA x49c00200<>+16(SB)/8, $0x49c0020049c00200
+DATA x49c00200<>+24(SB)/8, $0x49c0020049c00200
+GLOBL x49c00200<>(SB), RODATA|NOPTR, $32
 
 // func addRowsAVX2(sums *int64, at *uint16, in *float32, n int, width int)
 // Requires: AVX, AVX2, MMX+

@@ -17,9 +17,13 @@ func BenchmarkEnds(b *testing.B) {
 		bitsIn[i] = byte(rng.Uint32())
 	}
 	sums, senders, tally, choices := new([TileSize]int64), new([TileSize]Sender), new(Tally), new([TileSize]Choice)
+	link := NewLink([2][2]float64{{0.7, 0.3}, {0.3, 0.7}})
+	for i := range senders {
+		senders[i] = Sender{float32(5 * rng.NormFloat64()), 1. / Unit}
+	}
 	for name, run := range map[string]func(){
 		"Accumulate": func() { Accumulate(sums, at, in) },
-		"Relay":      func() { Relay(out, in, at, senders, &Link{{0.7, 0.3}, {0.3, 0.7}}) },
+		"Relay":      func() { Relay(out, in, at, senders, link) },
 		"Count":      func() { tally.Count(at, bitsIn) },
 		"Choose":     func() { Choose(bitsOut, bitsIn, at, choices) },
 		"AddRows":    func() { AddRows(sums[:], near, in, width) },

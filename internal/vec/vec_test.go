@@ -45,7 +45,7 @@ func TestExpAndLog(t *testing.T) {
 
 func TestRelayAndAccumulate(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
-	senders, link := new([TileSize]Sender), &Link{{0.98, 0.02}, {0.4, 0.6}}
+	senders, link := new([TileSize]Sender), NewLink([2][2]float64{{0.98, 0.02}, {0.4, 0.6}})
 	for i := range senders {
 		senders[i] = Sender{float32(rng.NormFloat64() * math.Pow(10, float64(i%5)-1)), rng.Float32() / Unit}
 	}

@@ -48,15 +48,30 @@ func cavity(senders, at, in Mem) VecVirtual {
 	return field
 }
 
-func relay() {
-	function("relay", "out, in *float32, at *uint16, n int, senders, link *float32")
-	out, in, at, senders := pointer("out"), pointer("in"), pointer("at"), pointer("senders")
-	var link [4]Mem
-	entries := pointer("link")
-	for e := range link {
-		link[e] = spill(entries.Offset(4 * e))
+// cubics loads the four coefficients at each of eight offsets, and transposes them.
+func cubics(link, offsets Mem) (c [4]VecVirtual) {
+	var rows [4]VecVirtual
+	for lane := range rows {
+		rows[lane], c[lane] = YMM(), YMM()
+		VBROADCASTF128(link.Idx(position(offsets.Offset(4*lane)), 1), rows[lane])
+		VINSERTF128(U8(1), link.Idx(position(offsets.Offset(4*lane+16)), 1), rows[lane], rows[lane])
 	}
-	n, i := argument("n"), zero()
+	for half, unpack := range []func(...Op){VUNPCKLPS, VUNPCKHPS} {
+		a, b := c[2*half], c[2*half+1]
+		other := YMM()
+		unpack(rows[1], rows[0], b)
+		unpack(rows[3], rows[2], other)
+		VSHUFPS(U8(0x44), other, b, a)
+		VSHUFPS(U8(0xee), other, b, b)
+	}
+	return c
+}
+
+func relay() {
+	const reach, round = 63, (3<<22 + 512) / 8
+	function("relay", "out, in *float32, at *uint16, n int, senders, link *float32")
+	out, in, at, senders, link := pointer("out"), pointer("in"), pointer("at"), pointer("senders"), pointer("link")
+	n, i, offsets := argument("n"), zero(), AllocLocal(32*interleave)
 	step := func(k int) {
 		x := make(vectors, k)
 		for s := range x {
@@ -66,10 +81,16 @@ func relay() {
 			}
 			x[s] = cavity(senders, at.Idx(i, 2).Offset(16*s), in.Idx(i, 4).Offset(32*s))
 		}
-		p, q := exp2Ratio(x)
-		one := registers(k).from(p, VMULPS, link[3]).with(VADDPS, registers(k).from(q, VMULPS, link[2]))
-		other := p.by(VMULPS, link[1]).with(VADDPS, q.by(VMULPS, link[0]))
-		logRatio(one, other).store(out.Idx(i, 4))
+		nearest := registers(k).from(x.by(VMAXPS, number(-reach)).by(VMINPS, number(reach)), VADDPS, number(round))
+		registers(k).from(nearest, VPSLLD, U8(4)).store(offsets)
+		for s, r := range x.with(VSUBPS, nearest.by(VSUBPS, number(round))) {
+			c := cubics(link, offsets.Offset(32*s))
+			for order := 2; order >= 0; order-- {
+				VMULPS(r, c[3], c[3])
+				VADDPS(c[order], c[3], c[3])
+			}
+			VMOVUPS(c[3], out.Idx(i, 4).Offset(32*s))
+		}
 	}
 	loop(i, n, 8*interleave, func() { step(interleave) })
 	loop(i, n, 8, func() { step(1) })
