@@ -31,7 +31,7 @@ Exit codes:
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use: "kith", Short: "Label the nodes of a graph from its links", Long: about,
-		SilenceErrors: true, SilenceUsage: true,
+		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	for _, command := range commands {
 		root.AddCommand(command())
