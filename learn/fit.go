@@ -48,14 +48,15 @@ func (t *Task) fit(ctx context.Context, code propagate.Code) (*model.Model, *Fit
 	if err != nil {
 		return nil, nil, err
 	}
-	round := best.Best
-	if t.Rounds >= 0 && (t.Tolerance == 0 || t.Rounds < round) {
-		round = min(max(t.Rounds, 1), len(best.Rounds))
-	}
+	round := j.lastRound(best)
 	m := t.model(t.estimate(all, shares, best.Settings.Structure), best.Settings)
 	m.Tuning.Rounds, fit.HeldBack, fit.ChosenOn = round, len(j.blank.weights), "priors"
 	if j.kind == propagate.Given {
 		m.Tuning.Calibration, fit.Scores, fit.ChosenOn = best.Rounds[round-1].Calibration, &best.Rounds[round-1].Scores, "labels"
+		fit.Sample = best.Sample
+		for _, r := range best.Rounds {
+			fit.ByRound = append(fit.ByRound, r.Scores)
+		}
 	}
 	return m, fit, nil
 }

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -83,4 +84,13 @@ type Task struct {
 type Result struct {
 	*propagate.Predictions
 	Report
+	Beliefs *propagate.Beliefs // if the predictions come straight from them
+}
+
+// Close frees the columns. Closing their space does that too.
+func (r *Result) Close() error {
+	if r.Beliefs == nil {
+		return r.Predictions.Close()
+	}
+	return errors.Join(r.Predictions.Close(), r.Beliefs.Close())
 }

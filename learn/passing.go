@@ -2,7 +2,6 @@ package learn
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -53,8 +52,9 @@ func (t *Task) pass(ctx context.Context, code propagate.Code) (*Result, error) {
 		return nil, err
 	}
 	result.describe(result.Model, beliefs.Outcome, chosen)
+	result.Beliefs = beliefs
 	result.Predictions, err = beliefs.Predict(ctx)
-	return result, errors.Join(err, beliefs.Close())
+	return result, err
 }
 
 // rounds returns the most rounds to run, and whether the model chose that number.

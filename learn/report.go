@@ -16,6 +16,7 @@ type Report struct {
 	Rounds     int                `json:"rounds"`
 	Stop       string             `json:"stop"`
 	DampedFrom int                `json:"damped_from,omitempty"`
+	Changes    []float32          `json:"change_by_round,omitempty"`
 	Fit        *Fit               `json:"fit,omitempty"`
 	Model      *model.Model       `json:"model,omitempty"`
 }
@@ -28,6 +29,9 @@ type Fit struct {
 	HeldBack int     `json:"held_back"`
 	Trials   int     `json:"trials"`
 	Scores   *Scores `json:"scores,omitempty"`
+	// ByRound has the scores after each round from 1, and Sample what Scores were taken from.
+	ByRound []Scores    `json:"scores_by_round,omitempty"`
+	Sample  eval.Sample `json:"-"`
 }
 
 // Scores says how well held-back labels were predicted.
@@ -49,6 +53,7 @@ func (s Scores) String() string {
 
 func (r *Report) describe(m *model.Model, outcome propagate.Outcome, roundChosen bool) {
 	r.Model, r.Rounds, r.DampedFrom, r.Stop = m, outcome.Rounds, outcome.DampedFrom, outcome.Stop.String()
+	r.Changes = outcome.Changes
 	if roundChosen && outcome.Stop == propagate.OutOfRounds {
 		r.Stop = "the round chosen on held-back nodes"
 	}

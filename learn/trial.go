@@ -24,6 +24,7 @@ type trial struct {
 	Rounds   []roundScore // from round 1
 	Best     int          // the round to stop after
 	Losses   []float32    // of each node, in that round
+	Sample   eval.Sample  // of the round that the run will stop after
 }
 
 type roundScore struct {
@@ -139,7 +140,7 @@ func (j *judge) try(ctx context.Context, s settings) (trial, error) {
 		err = parallel.Each(ctx, j.Graph.Space().Workers(), len(byRound), func(_, i int) error {
 			calibration := j.calibrate(&byRound[i], nil)
 			each := byRound[i].losses(calibration)
-			t.Rounds[i] = roundScore{sum(each) / sum(j.blank.weights), calibration, j.scores(&byRound[i], calibration)}
+			t.Rounds[i] = roundScore{sum(each) / sum(j.blank.weights), calibration, scoresOf(j.sample(&byRound[i], calibration))}
 			for _, loss := range each {
 				losses[i] = append(losses[i], float32(loss))
 			}
@@ -153,7 +154,8 @@ func (j *judge) try(ctx context.Context, s settings) (trial, error) {
 		for best := t.Best; t.Best < len(losses) && lead(losses[best-1], losses[t.Best]) < 0.5; {
 			t.Best++
 		}
-		t.Losses = losses[t.Best-1]
+		last := j.lastRound(t) - 1
+		t.Losses, t.Sample = losses[t.Best-1], j.sample(&byRound[last], t.Rounds[last].Calibration)
 		return t, nil
 	})
 }
@@ -168,8 +170,16 @@ func bestRound(rounds []roundScore) int {
 	return best + 1
 }
 
-// scores tells what to expect of a round, if the held-back nodes have labels.
-func (j *judge) scores(s *scored, c *model.Calibration) Scores {
+// lastRound returns the round to stop after: the best, unless the user chose another.
+func (j *judge) lastRound(t trial) int {
+	if j.Rounds >= 0 && (j.Tolerance == 0 || j.Rounds < t.Best) {
+		return min(max(j.Rounds, 1), len(t.Rounds))
+	}
+	return t.Best
+}
+
+// sample returns what a round predicts for the held-back nodes, if they have labels.
+func (j *judge) sample(s *scored, c *model.Calibration) eval.Sample {
 	sample, p := eval.Sample{Classes: len(j.shares), Truth: j.truth}, make([]float64, len(j.shares))
 	for node := range j.truth {
 		s.believe(p, c, node)
@@ -178,5 +188,5 @@ func (j *judge) scores(s *scored, c *model.Calibration) Scores {
 		}
 		sample.Weights = append(sample.Weights, float32(s.weights[node]))
 	}
-	return scoresOf(sample)
+	return sample
 }

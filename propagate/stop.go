@@ -27,6 +27,9 @@ type Outcome struct {
 	Stop   Stop
 	// DampedFrom is the round from which oscillation was damped, or 0.
 	DampedFrom int
+	// Changes has the most that any probability moved in each round from 1,
+	// unless the tolerance was zero.
+	Changes []float32
 }
 
 // sketch sums probabilities in buckets that the nodes' names choose. Two rounds'
@@ -168,6 +171,9 @@ func (w *watch) judge(in *inference, round int, r *reading) {
 		worse     = 0.002 // in expected error
 		manyNodes = 100_000
 	)
+	if round > 0 {
+		w.Changes = append(w.Changes, r.change)
+	}
 	if round > 0 && float64(r.change) <= in.Tolerance {
 		w.Stop = Converged
 		return

@@ -68,6 +68,23 @@ func (t *Tx) Prune(keep int) (dropped []int) {
 	return dropped
 }
 
+// ThinRuns takes some columns from every run but the newest and the last published one.
+func (t *Tx) ThinRuns(columns ...Column) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	runs := slices.Clone(t.manifest.Runs)
+	baseline, _ := t.manifest.lastPublished()
+	for i := range len(runs) - 1 {
+		if runs[i].Number != baseline.Number {
+			runs[i].Contents = runs[i].Contents.clone()
+			for _, column := range columns {
+				delete(runs[i].Contents.Columns, column)
+			}
+		}
+	}
+	t.manifest.Runs = runs
+}
+
 // Rollback returns to the inputs of the last published run, with the blobs,
 // notes and batch ids of that time, and returns that run.
 func (t *Tx) Rollback() (Run, error) {

@@ -1,0 +1,13 @@
+// Package history keeps runs in a store, opens them again, and compares their labels.
+//
+// A run is a [Record], which lies in the store's manifest, and these columns:
+//
+//	run/labels   by node: its source, then its class unless it has none
+//	run/p        by node: a probability for each class
+//	run/own      by node: the evidence of its label or prior
+//	run/heard    by node: the evidence of its links
+//	run/sample   by held-back label: its class, its weight, and a probability for each class
+//
+// Only methods that pass messages have evidence. It explains a label together
+// with the links, so a run loses it once the store no longer has its inputs.
+package history

@@ -1,0 +1,116 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"kith/eval"
+	"kith/internal/parallel"
+	"kith/internal/progress"
+	"kith/propagate"
+	"kith/shard"
+	"kith/store"
+)
+
+// Fresh is a run that has just been made.
+type Fresh struct {
+	Record  Record
+	Labels  *Labelling
+	Beliefs *propagate.Beliefs // nil for a method that has none
+}
+
+// Keep adds the run to a transaction, and returns its number.
+func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bool) (int, error) {
+	defer progress.Start(ctx, "keep the run", 0).End()
+	record, err := json.Marshal(f.Record)
+	if err != nil {
+		return 0, err
+	}
+	floats := func(from shard.Column[float32]) batchWriter {
+		var values []float32
+		return func(w *store.ColumnWriter, worker int, ids []uint32) (err error) {
+			values, err = from.Pick(values[:0], worker, ids)
+			for i, width := 0, from.Width(); err == nil && i < len(ids); i++ {
+				w.Floats(ids[i], values[i*width:][:width])
+			}
+			return err
+		}
+	}
+	columns, writers := []store.Column{chanceColumn, labelColumn}, []batchWriter{floats(f.Labels.P), f.labels()}
+	if f.Beliefs != nil {
+		columns, writers = append(columns, heardColumn, ownColumn), append(writers, floats(f.Beliefs.Heard), floats(f.Beliefs.Own))
+	}
+	err = parallel.Each(ctx, workers, len(columns), func(worker, i int) (err error) {
+		w := tx.WriteColumn(columns[i])
+		for ids := range idRanges(f.Labels.Nodes.IDs()) {
+			if err = cmp.Or(writers[i](w, worker, ids), tx.Err()); err != nil {
+				break
+			}
+		}
+		return cmp.Or(err, w.Close())
+	})
+	if fit := f.Record.Report.Fit; err == nil && fit != nil {
+		columns, err = append(columns, sampleColumn), writeSample(tx.WriteColumn(sampleColumn), fit.Sample)
+	}
+	if err != nil {
+		return 0, err
+	}
+	number, err := tx.KeepRun(record, published, columns...)
+	tx.ThinRuns(ownColumn, heardColumn)
+	return number, err
+}
+
+// batchWriter writes the rows of some nodes.
+type batchWriter func(w *store.ColumnWriter, worker int, ids []uint32) error
+
+func (f Fresh) labels() batchWriter {
+	var (
+		classes []store.Class
+		sources []propagate.Source
+		row     [2]byte
+	)
+	return func(w *store.ColumnWriter, worker int, ids []uint32) (err error) {
+		if classes, err = f.Labels.Labels.Pick(classes[:0], worker, ids); err != nil {
+			return err
+		}
+		sources, err = f.Labels.Sources.Pick(sources[:0], worker, ids)
+		for i, source := range sources {
+			if row = [2]byte{byte(source), byte(classes[i])}; classes[i] >= 0 {
+				w.Put(ids[i], row[:])
+			} else if source != propagate.Absent {
+				w.Put(ids[i], row[:1])
+			}
+		}
+		return err
+	}
+}
+
+func writeSample(w *store.ColumnWriter, s eval.Sample) error {
+	for i, truth := range s.Truth {
+		row := []float32{float32(truth), 1}
+		if s.Weights != nil {
+			row[1] = s.Weights[i]
+		}
+		w.Floats(uint32(i), append(row, s.P[i*s.Classes:][:s.Classes]...))
+	}
+	return w.Close()
+}
+
+// batchRows bounds the nodes whose rows are held at once.
+const batchRows = 2048
+
+// idRanges yields the ids below n, a batch at a time. A batch lasts until the next.
+func idRanges(n int) func(yield func([]uint32) bool) {
+	return func(yield func([]uint32) bool) {
+		ids := make([]uint32, batchRows)
+		for first := 0; first < n; first += batchRows {
+			for i := range ids {
+				ids[i] = uint32(first + i)
+			}
+			if !yield(ids[:min(batchRows, n-first)]) {
+				return
+			}
+		}
+	}
+}
