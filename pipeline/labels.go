@@ -2,18 +2,57 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
-	"kith/eval"
+	"kith/internal/fault"
 	"kith/internal/table"
-	"kith/propagate"
+	"kith/pipeline/history"
 )
+
+// LabelOptions says which labels to write, and where.
+type LabelOptions struct {
+	Output      OutputOptions
+	TopClasses  int
+	OnlyChanged bool
+}
+
+func (o LabelOptions) check() error {
+	if o.TopClasses < 0 {
+		return fault.Usage.Errorf("--top-classes must be 1 or more")
+	}
+	return o.Output.check()
+}
+
+// table returns the table of some labels. Before is nil if they are the first.
+func (o LabelOptions) table(labels, before *history.Labelling, positive int) nodeTable {
+	t := labelTable(labels, o.TopClasses, positive)
+	if o.OnlyChanged && before != nil {
+		t.only = func(ctx context.Context, k *keeper) error { return keepChanged(ctx, before, labels, k) }
+	}
+	return t
+}
+
+// keepChanged keeps the nodes that are new or have another label.
+func keepChanged(ctx context.Context, before, after *history.Labelling, k *keeper) error {
+	var key []byte
+	tally := history.NewTally(before.Classes, after.Classes)
+	return history.Join(ctx, before, after, func(j *history.Joined) error {
+		for i, label := range j.After.Labels {
+			if label != history.Missing && tally.Add(j.Before.Labels[i], label) {
+				key = j.Names.AppendKey(key[:0], i)
+				k.keep(j.After.IDs[i], key)
+			}
+		}
+		return nil
+	})
+}
 
 // labelTable is the table of labels. With topClasses set it has only each
 // node's likeliest classes. --top ranks by the chance of the positive class, or
 // if that is negative by the chance of the likeliest.
-func labelTable(p *propagate.Predictions, topClasses, positive int) nodeTable {
+func labelTable(p *history.Labelling, topClasses, positive int) nodeTable {
 	k := len(p.Classes)
 	topClasses = min(topClasses, k)
 	columns := []table.Column{{Name: "label", Type: table.Text}}
@@ -27,15 +66,12 @@ func labelTable(p *propagate.Predictions, topClasses, positive int) nodeTable {
 		}
 	}
 	cells := func(worker int, ids []uint32) (func(*table.Block, int), error) {
-		chances, err := p.P.Pick(nil, worker, ids)
-		if err != nil {
-			return nil, err
-		}
-		sources, err := p.Sources.Pick(nil, worker, ids)
+		var rows history.Rows
+		err := p.Pick(&rows, worker, ids)
 		order := make([]int, k)
 		return func(b *table.Block, i int) {
-			row := chances[i*k:][:k]
-			b.String(p.Classes[eval.Likeliest(row)])
+			row := rows.P[i*k:][:k]
+			b.String(history.ClassName(p.Classes, rows.Labels[i]))
 			if topClasses == 0 {
 				for _, chance := range row {
 					b.Float(chance)
@@ -46,7 +82,7 @@ func labelTable(p *propagate.Predictions, topClasses, positive int) nodeTable {
 					b.Float(row[class])
 				}
 			}
-			b.String(sources[i].String())
+			b.String(rows.Sources[i].String())
 		}, err
 	}
 	scores := func(ids []uint32) ([]float32, error) {
@@ -63,7 +99,7 @@ func labelTable(p *propagate.Predictions, topClasses, positive int) nodeTable {
 		}
 		return chances[:len(ids)], nil
 	}
-	return nodeTable{append(columns, table.Column{Name: "source", Type: table.Text}), cells, scores}
+	return nodeTable{columns: append(columns, table.Column{Name: "source", Type: table.Text}), cells: cells, scores: scores}
 }
 
 func byFallingChance(order []int, chances []float32) []int {

@@ -18,6 +18,8 @@ type nodeTable struct {
 	cells func(worker int, ids []uint32) (write func(b *table.Block, i int), err error)
 	// scores returns what --top ranks some nodes by.
 	scores func(ids []uint32) ([]float32, error)
+	// only, if set, picks the nodes that have a row, in the order of the output.
+	only func(context.Context, *keeper) error
 }
 
 // nodeRows is some nodes in the order of the output.
@@ -58,7 +60,7 @@ func liveNodes(s *store.Snapshot) nodeStream {
 func (t nodeTable) write(ctx context.Context, b budget.Budget, heap int64, s *store.Snapshot, o OutputOptions) (_ *table.Writer, rows int64, err error) {
 	stage := progress.Start(ctx, "write "+o.Path, s.Counts().Nodes)
 	defer stage.End()
-	nodes := o.selectNodes(ctx, b, heap/2, liveNodes(s), t.scores)
+	nodes := o.selectNodes(ctx, b, heap/2, liveNodes(s), t)
 	w, err := table.Create(o.Path, append([]table.Column{{Name: "node", Type: table.Text}}, t.columns...), table.WithHeader)
 	if err != nil {
 		return nil, 0, err

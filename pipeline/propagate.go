@@ -9,33 +9,50 @@ import (
 	"slices"
 	"strings"
 
+	"kith/eval"
+	"kith/ingest"
 	"kith/internal/budget"
 	"kith/internal/fault"
 	"kith/learn"
+	"kith/pipeline/history"
 	"kith/propagate"
 	"kith/propagate/model"
+	"kith/store"
 )
 
 // PropagateOptions says how to label a graph, and what to write.
 type PropagateOptions struct {
-	Method     string
-	Learning   learn.Options
-	Model      model.Choice
-	SaveModel  string
-	Output     OutputOptions
-	TopClasses int
+	Method    string
+	Learning  learn.Options
+	Model     model.Choice
+	SaveModel string
+	LabelOptions
+	Gates Gates
+	Keep  int // runs
 }
 
 // PropagateSummary is what propagate did.
 type PropagateSummary struct {
-	Nodes   int64  `json:"nodes"`
-	Output  string `json:"output"`
-	Written int64  `json:"rows_written"`
+	Run       int              `json:"run,omitempty"` // none in a temporary store
+	Published bool             `json:"published"`
+	Nodes     int64            `json:"nodes"`
+	Output    string           `json:"output"`
+	Written   int64            `json:"rows_written"`
+	Labelled  map[string]int64 `json:"nodes_by_label"`
+	Changes   *history.Changes `json:"changes,omitempty"`
+	Missed    []string         `json:"gates_missed,omitempty"`
 	learn.Report
 }
 
 func (s PropagateSummary) String() string {
-	return fmt.Sprintf("%s%-11s %d of %d nodes to %s\n", s.Report, "wrote", s.Written, s.Nodes, s.Output)
+	text := s.Report.String()
+	if s.Changes != nil {
+		text += fmt.Sprintf("%-11s %s, since run %d\n", "labels", s.Changes, s.Changes.Since)
+	}
+	if s.Run > 0 {
+		text += fmt.Sprintf("%-11s as run %d\n", "kept", s.Run)
+	}
+	return text + fmt.Sprintf("%-11s %d of %d nodes to %s\n", "wrote", s.Written, s.Nodes, s.Output)
 }
 
 // check refuses wrong usage before any work is done.
@@ -43,15 +60,15 @@ func (o PropagateOptions) check() error {
 	if _, err := learn.MethodNamed(o.Method); err != nil {
 		return err
 	}
-	if o.TopClasses < 0 {
-		return fault.Usage.Errorf("--top-classes must be 1 or more")
+	if o.Keep < 0 {
+		return errNegativeKeep
 	}
 	if o.SaveModel != "" {
 		if err := checkTarget("--save-model", o.SaveModel); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(o.Output.check(), o.Model.Check(), o.Learning.Check())
+	return cmp.Or(o.LabelOptions.check(), o.Model.Check(), o.Learning.Check())
 }
 
 // Propagate labels every node of a store.
@@ -92,35 +109,50 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	if task.Evidence, err = propagate.StoredEvidence(ctx, e.Graph, e.snapshot); err != nil {
 		return summary, err
 	}
-	settings, err := json.Marshal(struct {
-		Method   string
-		Learning learn.Options
-		Model    *model.Model
-	}{method.Name, o.Learning, task.Model})
+	record := history.Record{Settings: history.Settings{Method: method.Name, Learning: o.Learning, Model: task.Model}, Classes: classes}
+	settings, err := json.Marshal(record.Settings)
 	if err != nil {
 		return summary, err
 	}
 	if task.Checkpoint, err = e.checkpoint("propagate", string(settings)); err != nil {
 		return summary, err
 	}
-	defer func() { err = errors.Join(err, task.Checkpoint.Close(err == nil)) }()
+	defer func() { err = errors.Join(err, task.Checkpoint.Close(err == nil || fault.KindOf(err) == fault.Gate)) }()
 
 	result, err := method.Run(ctx, task)
 	if err != nil {
 		return summary, err
 	}
-	positive, err := positiveOf(classes, o.Output.Reading.Positive, func(class int) float64 { return result.BaseRates[classes[class]] })
+	record.Positive, err = positiveOf(classes, o.Output.Reading.Positive, func(class int) float64 { return result.BaseRates[classes[class]] })
 	if err != nil {
 		return summary, err
 	}
-	summary = PropagateSummary{Nodes: task.Evidence.Nodes, Output: o.Output.Path, Report: result.Report}
-	if summary.Written, err = e.write(ctx, labelTable(result.Predictions, o.TopClasses, positive), o.Output); err != nil {
+	labels, err := history.Decide(ctx, e.Layout, e.snapshot, result.Predictions, eval.Likeliest)
+	if err != nil {
 		return summary, err
 	}
-	if o.SaveModel != "" {
-		err = result.Model.Save(o.SaveModel)
+	record.Report, record.Labels = result.Report, labels.Counts
+	record.Inputs = history.Inputs{Nodes: task.Evidence.Nodes, Arcs: e.snapshot.LayerCounts(store.Links).Arcs, Files: ingest.FilesOf(e.snapshot)}
+	summary = PropagateSummary{Nodes: task.Evidence.Nodes, Output: o.Output.Path, Labelled: map[string]int64{}, Report: result.Report}
+	for class, nodes := range labels.Counts {
+		summary.Labelled[classes[class]] = nodes
 	}
+	p := publication{Fresh: history.Fresh{Record: record, Labels: labels, Beliefs: result.Beliefs}, auc: fittedAUC(result.Fit)}
+	p.beside = func() error {
+		if o.SaveModel == "" {
+			return nil
+		}
+		return result.Model.Save(o.SaveModel)
+	}
+	err = e.publish(ctx, p, o, &summary)
 	return summary, err
+}
+
+func fittedAUC(fit *learn.Fit) eval.Score {
+	if fit == nil || fit.Scores == nil {
+		return eval.Undefined()
+	}
+	return fit.Scores.AUC
 }
 
 // positiveOf returns the class that is named, else spam, else the rarer of two, else -1.

@@ -28,6 +28,10 @@ func Run(ctx context.Context, b budget.Budget, s StoreOptions, in ingest.Inputs,
 	if in.Empty() {
 		return summary, fault.Usage.Errorf("run needs --edges, and --labels or --priors; to label a store as it is, use kith propagate")
 	}
+	if s.Dir == "" && (o.OnlyChanged || o.Gates.MaxChanged != nil) {
+		return summary, fault.Usage.Errorf("--only-changed and --max-changed compare with the last run, so they need --store")
+	}
+	o.Gates.Accept = in.Accept
 	h, err := hold(ctx, b, s, "run", needTemporary)
 	if err != nil {
 		return summary, err

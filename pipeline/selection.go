@@ -45,13 +45,18 @@ func checkTarget(flag, path string) error {
 	return nil
 }
 
-func (o OutputOptions) selectNodes(ctx context.Context, b budget.Budget, memory int64, nodes nodeStream, scores func([]uint32) ([]float32, error)) nodeStream {
+func (o OutputOptions) selectNodes(ctx context.Context, b budget.Budget, memory int64, nodes nodeStream, t nodeTable) nodeStream {
+	if t.only != nil {
+		nodes = filtered(nodes, func(_ nodeStream, keep *keeper) error { return t.only(ctx, keep) })
+	}
 	if len(o.Nodes) > 0 {
-		nodes = filtered(nodes, func(all nodeStream, keep *keeper) error { return o.keepListed(ctx, b, memory/2, all, keep) })
+		nodes = filtered(nodes, func(all nodeStream, keep *keeper) error {
+			return o.keepListed(ctx, b, memory/2, all, keep, t.only == nil)
+		})
 	}
 	if o.Top > 0 {
 		nodes = filtered(nodes, func(all nodeStream, keep *keeper) error {
-			return keepTop(extsort.NewRecords(ctx, b, memory/2), o.Top, scores, all, keep)
+			return keepTop(extsort.NewRecords(ctx, b, memory/2), o.Top, t.scores, all, keep)
 		})
 	}
 	return nodes
@@ -87,8 +92,9 @@ func filtered(all nodeStream, filter func(nodeStream, *keeper) error) nodeStream
 	}
 }
 
-// keepListed joins the nodes with those that the user listed.
-func (o OutputOptions) keepListed(ctx context.Context, b budget.Budget, memory int64, all nodeStream, k *keeper) error {
+// keepListed joins the nodes with those that the user listed. Only the whole
+// graph can tell that a listed node is unknown.
+func (o OutputOptions) keepListed(ctx context.Context, b budget.Budget, memory int64, all nodeStream, k *keeper, whole bool) error {
 	reader, err := format.NewReader(o.Reading, b)
 	if err != nil {
 		return err
@@ -136,7 +142,7 @@ func (o OutputOptions) keepListed(ctx context.Context, b budget.Budget, memory i
 		unknown++
 	}
 	switch files := strings.Join(o.Nodes, ", "); {
-	case listed.Err() != nil:
+	case listed.Err() != nil || !whole:
 		return listed.Err()
 	case found == 0:
 		return fault.At(files, 0, "none of its %d nodes is in the graph; list nodes by the names that the output has", unknown)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"kith/ingest"
 	"kith/internal/budget"
@@ -20,7 +19,7 @@ type StatusSummary struct {
 	Classes []ClassStatus  `json:"classes"`
 	Layers  []LayerStatus  `json:"layers"`
 	Files   []*ingest.File `json:"files"` // of the last ingest or update
-	Runs    []store.Run    `json:"runs"`
+	Runs    []RunStatus    `json:"runs"`
 	Job     *store.Job     `json:"job"`
 }
 
@@ -51,7 +50,10 @@ func Status(ctx context.Context, dir string) (StatusSummary, error) {
 	counts := r.Counts()
 	s := StatusSummary{
 		Store: dir, Bytes: r.Size(), Totals: ingest.TotalsOf(r.Snapshot),
-		Classes: []ClassStatus{}, Files: ingest.FilesOf(r.Snapshot), Runs: r.Runs(), Job: job,
+		Classes: []ClassStatus{}, Files: ingest.FilesOf(r.Snapshot), Job: job,
+	}
+	if s.Runs, err = runsOf(r.Snapshot); err != nil {
+		return s, err
 	}
 	for i, class := range r.Classes() {
 		s.Classes = append(s.Classes, ClassStatus{class, counts.Given[i], counts.Assumed[i]})
@@ -77,11 +79,7 @@ func (s StatusSummary) String() string {
 	}
 	fmt.Fprintf(w, "priors\t%d\nfeatures\t%d\n", s.Priors, s.Features)
 	for _, run := range s.Runs {
-		outcome := "not published"
-		if run.Published {
-			outcome = "published"
-		}
-		fmt.Fprintf(w, "run %d\t%s, %s\n", run.Number, run.Time.Format(time.RFC3339), outcome)
+		fmt.Fprintf(w, "run %d\t%s\n", run.Number, run)
 	}
 	if s.Job != nil {
 		fmt.Fprintf(w, "held by\t%s\n", s.Job)

@@ -33,7 +33,9 @@ that was stopped goes on where it was when the same command is given again.`,
 	}
 	storeFlags(command, &store)
 	addPropagateFlags(command.Flags(), &o)
-	command.Flags().StringVar(&o.Output.Reading.Positive, "positive", "", "the `class` that --top ranks by (default: spam, or else the rarer of two)")
+	addPositiveFlag(command.Flags(), &o.Output)
+	command.Flags().Func("max-shrink", "exit with code 5 if a larger `share` of the last published run's nodes or arcs is gone", optionalShare(&o.Gates.MaxShrink))
+	command.Flags().BoolVar(&o.Gates.Accept, "accept", false, "pass the gates this once")
 	return withJob(command, asRemark, func(ctx context.Context, b budget.Budget, _ []string) (fmt.Stringer, error) {
 		return pipeline.Propagate(ctx, b, store, o)
 	})
@@ -41,12 +43,33 @@ that was stopped goes on where it was when the same command is given again.`,
 
 // addPropagateFlags adds the flags that propagate and run share.
 func addPropagateFlags(flags *pflag.FlagSet, o *pipeline.PropagateOptions) {
-	addOutputFlags(flags, &o.Output)
-	flags.IntVar(&o.TopClasses, "top-classes", 0, "write only each node's `K` likeliest classes")
+	addLabelFlags(flags, &o.LabelOptions)
 	flags.StringVar(&o.Method, "method", learn.MethodNames()[0], "one of "+strings.Join(learn.MethodNames(), ", "))
 	addModelFlags(flags, &o.Model)
 	flags.StringVar(&o.SaveModel, "save-model", "", "write the model that was used to this JSON `file`")
 	addLearnFlags(flags, &o.Learning)
+	flags.Func("max-changed", "exit with code 5 if a larger `share` of the last published labels changed or went", optionalShare(&o.Gates.MaxChanged))
+	flags.Func("min-auc", "exit with code 5 if held-back labels score a lower `AUC`", optionalChance(&o.Gates.MinAUC))
+	flags.IntVar(&o.Keep, "keep", pipeline.DefaultKeep, "keep the newest `N` runs in the store, and always the last published one")
+}
+
+// addLabelFlags adds the flags of a command that writes labels.
+func addLabelFlags(flags *pflag.FlagSet, o *pipeline.LabelOptions) {
+	addOutputFlags(flags, &o.Output)
+	flags.IntVar(&o.TopClasses, "top-classes", 0, "write only each node's `K` likeliest classes")
+	flags.BoolVar(&o.OnlyChanged, "only-changed", false, "write only the nodes that are new, or have another label than in the published run before")
+}
+
+func addPositiveFlag(flags *pflag.FlagSet, o *pipeline.OutputOptions) {
+	flags.StringVar(&o.Reading.Positive, "positive", "", "the `class` that --top ranks by (default: spam, or else the rarer of two)")
+}
+
+// optionalShare parses a flag that stays nil unless it is given.
+func optionalShare(value **float64) func(string) error {
+	return func(text string) error {
+		*value = new(float64)
+		return (*share)(*value).Set(text)
+	}
 }
 
 // addLearnFlags adds the flags that the results of methods depend on.

@@ -38,7 +38,7 @@ type Inputs struct {
 	Nodes int64 `json:"nodes"`
 	Arcs  int64 `json:"arcs"`
 	// Files are those of the last ingest or update, with their checksums.
-	Files []ingest.File `json:"files"`
+	Files []*ingest.File `json:"files"`
 }
 
 func decode(number int, text json.RawMessage) (r Record, err error) {
