@@ -78,6 +78,7 @@ type Task struct {
 	Evidence   *propagate.Evidence
 	Model      *model.Model // nil to fit one
 	Checkpoint *propagate.Checkpoint
+	Trace      *propagate.Trace // if set, it notes the messages of the final run
 }
 
 // Result is what a method found.

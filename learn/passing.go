@@ -46,7 +46,7 @@ func (t *Task) pass(ctx context.Context, code propagate.Code) (*Result, error) {
 	}
 	rounds, chosen := t.rounds(result.Model)
 	beliefs, err := propagate.Infer(ctx, t.Graph, t.Evidence, propagate.Settings{
-		Model: result.Model, Code: code, Rounds: rounds, Tolerance: t.Tolerance, Checkpoint: t.Checkpoint,
+		Model: result.Model, Code: code, Rounds: rounds, Tolerance: t.Tolerance, Checkpoint: t.Checkpoint, Trace: t.Trace,
 	})
 	if err != nil {
 		return nil, err

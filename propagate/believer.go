@@ -50,6 +50,7 @@ func (b *believer) Settle(t *shard.Tile) {
 	fields := b.fields[:len(own)]
 	add(fields, own, heard)
 	b.load(settled{t, weights, heard, fields})
+	in.Trace.note(b, settled{t, weights, heard, fields})
 }
 
 func (b *believer) Send(run shard.Run, in, out []byte) {

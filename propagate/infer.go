@@ -42,6 +42,8 @@ type Settings struct {
 	// Tap, if set, sees what the nodes send.
 	Tap        Tap
 	Checkpoint *Checkpoint
+	// Trace, if set, is filled with what it takes to explain the beliefs.
+	Trace *Trace
 }
 
 // Tap sees the messages of a round before they are coded, on every worker. For
@@ -174,7 +176,7 @@ func (in *inference) Begin(round int) error {
 	if in.tuning.Recentre && round > 0 {
 		in.recentre()
 	}
-	return in.hearing.Renew()
+	return errors.Join(in.hearing.Renew(), in.Trace.begin(in))
 }
 
 // recentre finds the message of each type's mean sender in the last round. The
@@ -205,6 +207,7 @@ func (in *inference) End(round int) (bool, error) {
 	if in.Tolerance > 0 {
 		in.notes.judge(in, round, total)
 	}
+	in.Trace.end(in)
 	if in.notes.Stop == Worsening {
 		return true, nil // and keep the round before
 	}
