@@ -3,7 +3,6 @@ package learn
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"kith/propagate"
 	"kith/propagate/model"
@@ -13,13 +12,15 @@ var quantizedBits = []int{2, 3, 4, 8}
 
 // MethodOf returns the flags of the method whose messages have so many bits, or "".
 func MethodOf(bits, classes int) string {
-	switch {
-	case bits == propagate.BP.Bits(classes):
-		return "--method bp"
-	case bits == propagate.SMP.Bits(classes):
-		return "--method smp"
-	case classes == 2 && slices.Contains(quantizedBits, bits):
-		return fmt.Sprint("--method quantized --bits ", bits)
+	for _, code := range []propagate.Code{propagate.BP, propagate.SMP} {
+		if bits == code.Bits(classes) {
+			return "--method " + code.Name()
+		}
+	}
+	for _, size := range quantizedBits {
+		if bits == propagate.Code(size).Bits(classes) {
+			return fmt.Sprint("--method quantized --bits ", size)
+		}
 	}
 	return ""
 }

@@ -66,10 +66,14 @@ func (b *believer) Send(run shard.Run, in, out []byte) {
 func subtractOffsets(heard []float32, degrees []uint32, offsets [][]float32) {
 	for i, offset := range offsets {
 		for class, x := range offset {
-			for at, from := class, i; at < len(heard); at, from = at+len(offset), from+len(offsets) {
-				heard[at] -= float32(float32(degrees[from]) * x)
-			}
+			subtractScaled(heard[class:], len(offset), degrees[i:], len(offsets), x)
 		}
+	}
+}
+
+func subtractScaled(x []float32, stride int, counts []uint32, step int, factor float32) {
+	for at, from := uint(0), uint(0); at < uint(len(x)) && from < uint(len(counts)); at, from = at+uint(stride), from+uint(step) {
+		x[at] -= float32(float32(counts[from]) * factor)
 	}
 }
 

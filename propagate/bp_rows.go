@@ -50,7 +50,9 @@ func newRowLink(matrix model.Matrix, width int) rowLink {
 func (c *rowCode) bits() int { return 32 * c.in.width }
 func (*rowCode) begin(int)   {}
 
-func (c *rowCode) coder() coder {
+func (c *rowCode) coder() coder { return c.rowCoder() }
+
+func (c *rowCode) rowCoder() *rowCoder {
 	n := c.in.graph.TileSize()
 	return &rowCoder{rowCode: c, rows: c.in.rows, sums: make([]int64, n*c.in.width), weights: make([]float32, n)}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"kith/internal/fault"
 	"kith/propagate/model"
@@ -16,7 +17,7 @@ import (
 type Code int
 
 // The codes of belief propagation and of simple message passing. With more than
-// two classes a simple message names a class.
+// two classes a simple message names a class, and the others hold a number for each.
 const (
 	BP  Code = 32
 	SMP Code = 1
@@ -157,7 +158,7 @@ func (in *inference) setUp(ctx context.Context) (err error) {
 	case in.Code == SMP:
 		in.code, err = newVoteCode(ctx, in)
 	default:
-		err = fault.Usage.Errorf("quantized messages are for two classes, and there are %d; use --method smp or bp", in.classes)
+		in.code = newGradedCode(in)
 	}
 	return err
 }
@@ -183,7 +184,8 @@ func (in *inference) Begin(round int) error {
 // paper's model has no term for the nodes that are not linked; this is that term.
 func (in *inference) recentre() {
 	for i, t := range in.graph.Types {
-		senders := in.notes.Senders[in.graph.index[t.Mirror()]*in.classes:][:in.classes]
+		senders := slices.Clone(in.notes.Senders[in.graph.index[t.Mirror()]*in.classes:][:in.classes])
+		senders[0] = max(in.graph.EndsOfType[t]*fixedOne-Total(senders), 0)
 		offset := in.ofChances(func(a int) (chance float64) {
 			for b, sum := range senders {
 				chance += float64(max(in.matrices[i][a][b], leastChance) * (float64(sum+1) / in.Model.Shares[b]))
@@ -228,13 +230,10 @@ func (in *inference) beliefs() *Beliefs {
 
 // Bits returns the most bits that a message takes.
 func (c Code) Bits(classes int) int {
-	switch {
-	case c == BP:
-		return 32 * Width(classes)
-	case classes > 2:
+	if c == SMP && classes > 2 {
 		return min(bits.Len(uint(classes)), 8)
 	}
-	return int(c)
+	return int(c) * Width(classes)
 }
 
 // Name returns a short name, such as "smp" or "4bit".

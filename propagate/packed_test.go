@@ -168,3 +168,24 @@ func TestPackedCodesLearnWhereLinkedNodesDiffer(t *testing.T) {
 		}
 	}
 }
+
+func TestGradedMessagesApproachBP(t *testing.T) {
+	p := planted(5, 5, 3000, 15000, 0.6, 0.45)
+	s := Settings{Model: model.Symmetric(classNames(5), 0.6, 0.45), Code: BP, Rounds: 4}
+	exact, _ := p.solve(t, s)
+	last := 1.0
+	for _, s.Code = range []Code{2, 3, 4, 8} {
+		got, _ := p.solve(t, s)
+		var distance float64
+		for i := range got {
+			distance += math.Abs(float64(got[i]-exact[i])) / float64(len(got))
+		}
+		if distance > 0.7*last || p.nodeError(got) > p.nodeError(exact)+0.02 {
+			t.Errorf("%v: %.4f from BP after %.4f, and %.3f wrong against %.3f", s.Code, distance, last, p.nodeError(got), p.nodeError(exact))
+		}
+		last = distance
+	}
+	if last > 1e-3 {
+		t.Errorf("eight bits are %v from BP", last)
+	}
+}

@@ -50,16 +50,18 @@ func (c *bitCoder) load(tile settled) {
 	for group, values := range c.values {
 		choices, zero, one := &c.choices[group], values[0]/vec.Unit, values[1]/vec.Unit
 		for v, field := range fields {
-			var afterZero, afterOne vec.Choice
-			if field-float32(weights[v]*zero) > cut {
-				afterZero = vec.OneAfterZero
-			}
-			if field-float32(weights[v]*one) > cut {
-				afterOne = vec.OneAfterOne
-			}
-			choices[uint16(v)] = afterZero | afterOne
+			choices[uint16(v)] = oneIf(field-float32(weights[v]*zero) > cut)*vec.OneAfterZero |
+				oneIf(field-float32(weights[v]*one) > cut)*vec.OneAfterOne
 		}
 	}
+}
+
+// oneIf compiles to no branch, which half of all nodes would mispredict.
+func oneIf(condition bool) vec.Choice {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 func (c *bitCoder) Send(run shard.Run, in, out []byte) {

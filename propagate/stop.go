@@ -45,7 +45,7 @@ func (s *sketch) distance(other *sketch) (sum float64) {
 
 // reading is what a round's beliefs add up to, in units of 1/fixedOne.
 type reading struct {
-	senders []int64 // by type and class: beliefs, once for each end
+	senders []int64 // by type and class: beliefs, once for each end; class 0 has the rest
 	// confusion sums the beliefs of the nodes with each likeliest class, in a row each.
 	confusion []int64
 	change    float32 // the largest of any probability
@@ -116,14 +116,17 @@ func (g *gauge) measure(t *shard.Tile, own, heard []float32) {
 func (g *gauge) addSenders(p []float32, degrees []uint32) {
 	in, types := g.in, len(g.in.graph.Types)
 	for i := range types {
-		for class := range in.classes {
-			var sum int64
-			for at, from := class, i; at < len(p); at, from = at+in.stride, from+types {
-				sum += int64(degrees[from]) * int64(p[at]*fixedOne)
-			}
-			g.senders[i*in.classes+class] += sum
+		for class := 1; class < in.classes; class++ {
+			g.senders[i*in.classes+class] += dot(p[class:], in.stride, degrees[i:], types)
 		}
 	}
+}
+
+func dot(p []float32, stride int, degrees []uint32, step int) (sum int64) {
+	for at, from := uint(0), uint(0); at < uint(len(p)) && from < uint(len(degrees)); at, from = at+uint(stride), from+uint(step) {
+		sum += int64(degrees[from]) * int64(p[at]*fixedOne)
+	}
+	return sum
 }
 
 func (g *gauge) addChanges(now, before []float32, facts []Fact) {

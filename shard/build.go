@@ -56,10 +56,10 @@ func Build(ctx context.Context, space *Space, source Source, shape Shape) (*Layo
 		for _, tile := range c.tiles {
 			to, at := c.sizes[tile], next[tile]
 			err := cmp.Or(
-				l.data.writeAt(bytesOf(c.records[from.Runs:to.Runs]), at.Runs*recordSize),
-				l.data.writeAt(bytesOf(c.positions[from.Ends:to.Ends]), l.positionsAt(at.Ends)))
+				l.data.writeAt(Bytes(c.records[from.Runs:to.Runs]), at.Runs*recordSize),
+				l.data.writeAt(Bytes(c.positions[from.Ends:to.Ends]), l.positionsAt(at.Ends)))
 			if err == nil && shape.Weighted {
-				err = l.data.writeAt(bytesOf(c.weights[from.Ends:to.Ends]), l.weightsAt(at.Ends))
+				err = l.data.writeAt(Bytes(c.weights[from.Ends:to.Ends]), l.weightsAt(at.Ends))
 			}
 			if err != nil {
 				return err
