@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"kith/internal/name"
 	"kith/store"
 )
 
@@ -22,6 +23,7 @@ const (
 	columnsNote    = "ingest/columns"     // columnChoices
 	coCitationNote = "ingest/co-citation" // the cap
 	classesNote    = "ingest/classes"     // whether --classes gave them
+	rulesNote      = "ingest/name-rules"  // the name.Rules of the links
 	lastBatchNote  = "ingest/last-batch"  // the digest of the last update
 )
 
@@ -73,7 +75,7 @@ func noteOf[T any](s *store.Snapshot, key string) (value T) {
 	return value
 }
 
-func setNote[T bool | int | string | []*File | []listFile | columnChoices](tx *store.Tx, key string, value T) {
+func setNote[T bool | int | string | []*File | []listFile | columnChoices | name.Rules](tx *store.Tx, key string, value T) {
 	text, _ := json.Marshal(value) // none of these types can fail
 	tx.SetNote(key, text)
 }

@@ -47,7 +47,9 @@ func (j *job) settleClasses() (err error) {
 	kept := classesInUse(j.old, ^j.replaced, keptLists)
 	if j.updating {
 		for _, class := range j.old.Classes() {
-			kept.Counts[class] = max(kept.Counts[class], 1)
+			if class != otherClass {
+				kept.Counts[class] = max(kept.Counts[class], 1)
+			}
 		}
 	}
 	var others []format.ClassUse
@@ -57,9 +59,9 @@ func (j *job) settleClasses() (err error) {
 	if j.classes, err = j.reader.Classes(others...); err != nil {
 		return err
 	}
-	if len(j.classes.Names) == 1 && j.partialPriors {
+	if len(j.classes.Names) == 1 {
 		j.summary.notef("no input names the class that is not %s, so it is called %s; --classes gives it a name", j.classes.Names[0], otherClass)
-		others = append(others, format.ClassUse{Input: "--positive", Counts: map[string]int64{otherClass: 1}})
+		others = append(others, format.ClassUse{Input: "the rest", Counts: map[string]int64{otherClass: 1}})
 		if j.classes, err = j.reader.Classes(others...); err != nil {
 			return err
 		}
@@ -106,7 +108,10 @@ func (j *job) pruneClasses() error {
 	}
 	use := classesInUse(now, byLabels|byPriors, j.lists)
 	used := slices.DeleteFunc(slices.Clone(now.Classes()), func(class string) bool { return use.Counts[class] == 0 })
-	if len(used) < len(now.Classes()) {
+	if len(used) == 1 && used[0] != otherClass {
+		used = slices.Sorted(slices.Values(append(used, otherClass)))
+	}
+	if !slices.Equal(used, now.Classes()) {
 		j.tx.SetClasses(used, nil)
 	}
 	return nil

@@ -41,14 +41,12 @@ type job struct {
 	oldSlot  uint64   // of the old id 0
 	carried  []string // the layers that are kept and have to be renumbered
 
-	classes *format.Classes // nil if the job leaves them as they are
-	// partialPriors says that some priors give the probability of a single class.
-	partialPriors bool
-	features      featureTables
-	lists         []listFile
-	newLists      []*File                  // by the place in lists, if the job read them
-	strays        *extsort.Records         // see lend
-	cuts          *extsort.Numbers[uint64] // see cut
+	classes  *format.Classes // nil if the job leaves them as they are
+	features featureTables
+	lists    []listFile
+	newLists []*File                  // by the place in lists, if the job read them
+	strays   *extsort.Records         // see lend
+	cuts     *extsort.Numbers[uint64] // see cut
 
 	closers []func()
 }

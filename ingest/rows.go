@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"kith/ingest/format"
+	"kith/internal/name"
 	"kith/store"
 )
 
@@ -27,8 +28,21 @@ var rowKinds = map[role]rowKind{
 
 var rowRoles = []role{asLabel, asPrior, asFeatures}
 
+// RulesOf adds to some rules those by which a store's links were named, so that
+// later files name its nodes without repeating --level or --exact-names.
+func RulesOf(s *store.Snapshot, rules name.Rules) name.Rules {
+	kept := noteOf[name.Rules](s, rulesNote)
+	rules.Exact, rules.Level = rules.Exact || kept.Exact, max(rules.Level, kept.Level)
+	return rules
+}
+
 // reading runs the steps that need the reader.
 func (j *job) reading(each ...func() error) (err error) {
+	if rules := &j.options.Reading.Names; j.replaced&byLinks != 0 {
+		setNote(j.tx, rulesNote, *rules)
+	} else {
+		*rules = RulesOf(j.old, *rules)
+	}
 	if j.reader, err = format.NewReader(j.options.Reading, j.budget); err != nil {
 		return err
 	}
@@ -95,7 +109,6 @@ func (j *job) readPriors() error {
 	reports, err := j.reader.Priors(j.ctx, j.options.Priors, func(worker int, b *format.Priors) error {
 		mutex.Lock()
 		stated = stated || slices.ContainsFunc(b.Class, isClass) || b.Form == format.Full && slices.ContainsFunc(b.P, isNumber)
-		j.partialPriors = j.partialPriors || b.Form == format.Partial
 		if columns[b.Index] == nil {
 			columns[b.Index] = slices.Clone(b.Columns)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"kith/ingest"
 	"kith/internal/budget"
 	"kith/internal/name"
 	"kith/internal/progress"
@@ -60,6 +61,7 @@ func liveNodes(s *store.Snapshot) nodeStream {
 func (t nodeTable) write(ctx context.Context, b budget.Budget, heap int64, s *store.Snapshot, o OutputOptions) (_ *table.Writer, rows int64, err error) {
 	stage := progress.Start(ctx, "write "+o.Path, s.Counts().Nodes)
 	defer stage.End()
+	o.Reading.Names = ingest.RulesOf(s, o.Reading.Names)
 	nodes := o.selectNodes(ctx, b, heap/2, liveNodes(s), t)
 	w, err := table.Create(o.Path, append([]table.Column{{Name: "node", Type: table.Text}}, t.columns...), table.WithHeader)
 	if err != nil {

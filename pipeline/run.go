@@ -66,8 +66,7 @@ func (o PropagateOptions) checkClasses(s *store.Snapshot, where string) error {
 	case len(seen) == 0:
 		return fault.At(where, 0, "no node has a label or a prior, so there is nothing to spread; add --labels, --priors or --list")
 	case len(classes) < 2:
-		return fault.At(where, 0, "the only class is %q, and it takes two to choose; add labels of another, or --priors; "+
-			"or name the other with --classes and give --base-rate", seen[0])
+		return fault.At(where, 0, "the only class is %q, and it takes two to choose; name the other with --classes", seen[0])
 	case len(seen) < 2 && len(o.Learning.BaseRates) == 0 && o.Model.Homophily == nil && o.Model.File == "":
 		return fault.At(where, 0, "every label is %q; add labels of another class, or --priors, or give its share of all nodes with --base-rate", seen[0])
 	}

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"io"
 
+	"kith/ingest"
 	"kith/internal/extsort"
 	"kith/shard"
 )
@@ -49,6 +50,7 @@ func (e *engine) listedSeeds(ctx context.Context, listed OutputOptions) (seeds, 
 	b, memory := e.store.budget, e.Space().Heap()/3
 	ids := extsort.NewRecords(ctx, b, memory)
 	defer ids.Close()
+	listed.Reading.Names = ingest.RulesOf(e.snapshot, listed.Reading.Names)
 	for batch, err := range listed.selectNodes(ctx, b, 2*memory, liveNodes(e.snapshot), nodeTable{}) {
 		for i := 0; err == nil && i < len(batch.ids); i++ {
 			err = ids.Add(0, binary.BigEndian.AppendUint32(nil, batch.ids[i]), nil)

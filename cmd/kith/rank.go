@@ -37,7 +37,6 @@ stopped goes on where it was when the same command is given again.`,
 	flags.StringArrayVar(&o.Seeds, "seeds", nil, "restart at the nodes that this `file` lists, and not by the labels")
 	flags.IntVar(&o.Truncate, "truncate", 0, "leave out paths of `N` links or fewer")
 	addWalkFlags(flags, &o.WalkOptions, &o.Output.Reading.Positive)
-	flags.BoolVar(&o.Output.Reading.Names.Exact, "exact-names", false, "read --seeds and --nodes as a store that was ingested with this flag needs")
 	return withJob(command, asRemark, func(ctx context.Context, b budget.Budget, _ []string) (fmt.Stringer, error) {
 		return pipeline.Rank(ctx, b, store, o)
 	})

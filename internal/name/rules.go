@@ -124,6 +124,9 @@ func (r Rules) Append(dst, text []byte) []byte {
 		return append(dst, text...)
 	}
 	a, ok := parse(text)
+	if rest, relative := bytes.CutPrefix(text, []byte("//")); relative && r.Level != Page { // a link that keeps its page's scheme
+		a, ok = parse(rest)
+	}
 	if !ok || r.Level == Page && len(a.path) > 0 && len(a.scheme) == 0 || r.Level == Page && r.Exact && len(a.scheme) > 0 {
 		return append(dst, text...)
 	}
