@@ -136,7 +136,7 @@ func (in *intake) addPredictions(worker int, batch *format.Priors) error {
 	case format.Full:
 		width = len(batch.Columns)
 		in.lock.Lock()
-		in.columns[batch.Index] = slices.Clone(batch.Columns)
+		in.columns[len(in.files)+batch.Index] = slices.Clone(batch.Columns)
 		in.lock.Unlock()
 	}
 	for i := range batch.Nodes.Len() {

@@ -179,8 +179,24 @@ func (j *join) score(truth int, n *node) {
 		j.Unreached++
 	}
 	j.Nodes++
+	label := n.resolve()
+	if label < 0 {
+		j.Abstained++
+	} else {
+		j.Tally.AddClass(truth, label, 1)
+	}
+	if flags.form() != format.Hard {
+		j.Tally.AddProbabilities(truth, n.p, 1)
+	}
+	if j.Positive >= 0 {
+		j.keys = append(j.keys, uint64(eval.RankKey(n.p[j.Positive], truth == j.Positive)))
+	}
+}
+
+// resolve completes the probabilities of a node, and returns its label or -1.
+func (n *node) resolve() int {
 	label := n.label
-	switch flags.form() {
+	switch (row{n.flags}).form() {
 	case format.Hard:
 		clear(n.p)
 		n.p[label] = 1
@@ -194,17 +210,7 @@ func (j *join) score(truth int, n *node) {
 			label = eval.Likeliest(n.p)
 		}
 	}
-	if label < 0 {
-		j.Abstained++
-	} else {
-		j.Tally.AddClass(truth, label, 1)
-	}
-	if flags.form() != format.Hard {
-		j.Tally.AddProbabilities(truth, n.p, 1)
-	}
-	if j.Positive >= 0 {
-		j.keys = append(j.keys, uint64(eval.RankKey(n.p[j.Positive], truth == j.Positive)))
-	}
+	return label
 }
 
 // shareRest divides what the given probabilities leave among the other classes.

@@ -72,10 +72,7 @@ func Score(ctx context.Context, b budget.Budget, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Files: in.files, Classes: classes.Names}
-	if len(classes.Names) == 1 { // a low probability of the only class predicts another
-		result.Classes = []string{classes.Names[0], "not " + classes.Names[0]}
-	}
+	result := &Result{Files: in.files, Classes: classesOf(classes)}
 	result.Tally = eval.NewTally(len(result.Classes))
 	if result.Positive, err = positive(o.Reading.Positive, classes, in.truthCounts()); err != nil {
 		return nil, err
@@ -101,6 +98,13 @@ func Score(ctx context.Context, b budget.Budget, o Options) (*Result, error) {
 	}
 	result.Ranked = ranking.Scores()
 	return result, reader.Close()
+}
+
+func classesOf(classes *format.Classes) []string {
+	if len(classes.Names) == 1 { // a low probability of the only class predicts another
+		return []string{classes.Names[0], "not " + classes.Names[0]}
+	}
+	return classes.Names
 }
 
 // positive returns the class that is asked for; or else, of two classes, spam

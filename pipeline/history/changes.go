@@ -95,3 +95,31 @@ func (t *Tally) Changes() Changes {
 	slices.SortStableFunc(c.Moves, func(a, b Move) int { return cmp.Compare(b.Nodes, a.Nodes) })
 	return c
 }
+
+// ClassCounts counts the nodes that have a label in each of two runs.
+type ClassCounts struct {
+	Class  string `json:"class"`
+	Before int64  `json:"before"`
+	After  int64  `json:"after"`
+}
+
+// Classes counts the nodes of every label that some node has.
+func (t *Tally) Classes() (classes []ClassCounts) {
+	of := func(class string) *ClassCounts {
+		i := slices.IndexFunc(classes, func(c ClassCounts) bool { return strings.EqualFold(c.Class, class) })
+		if i < 0 {
+			i, classes = len(classes), append(classes, ClassCounts{Class: class})
+		}
+		return &classes[i]
+	}
+	for cell, n := range t.counts {
+		if to := t.after[cell%len(t.after)]; n > 0 && to != "" {
+			of(to).After += n
+		}
+		if from := t.before[cell/len(t.after)]; n > 0 && from != "" {
+			of(from).Before += n
+		}
+	}
+	slices.SortFunc(classes, func(a, b ClassCounts) int { return cmp.Compare(a.Class, b.Class) })
+	return classes
+}
