@@ -43,6 +43,7 @@ func (j *job) reading(each ...func() error) (err error) {
 	} else {
 		*rules = RulesOf(j.old, *rules)
 	}
+	j.options.Reading.Columns.ForLabels = len(j.options.Labels) > 0
 	if j.reader, err = format.NewReader(j.options.Reading, j.budget); err != nil {
 		return err
 	}

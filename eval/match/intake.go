@@ -54,7 +54,7 @@ func (in *intake) close() {
 }
 
 func (in *intake) read(ctx context.Context, reader *format.Reader) error {
-	if err := in.keep(reader.Priors(ctx, in.Predictions, in.addPredictions)); err != nil {
+	if err := in.keep(reader.Predictions(ctx, in.Predictions, in.addPredictions)); err != nil {
 		return err
 	}
 	predictions := in.files

@@ -111,9 +111,6 @@ func (j *join) take(r row) error {
 			n.label = class
 		}
 	case format.Full:
-		if class >= 0 && !slices.Contains(j.columns[r.place().file()], class) {
-			return j.errorAt(r.place(), "the label %q has no column of probabilities; correct it, or use --map-class", j.Classes[class])
-		}
 		agrees = j.takeColumns(n, r) && agrees
 	}
 	if !agrees {

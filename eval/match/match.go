@@ -53,6 +53,7 @@ type Result struct {
 
 // Score reads the files and scores them.
 func Score(ctx context.Context, b budget.Budget, o Options) (*Result, error) {
+	o.Reading.Columns.ForLabels = true
 	reader, err := format.NewReader(o.Reading, b)
 	if err != nil {
 		return nil, err

@@ -20,14 +20,25 @@ const (
 	maxBVDegree = 1 << 22
 )
 
-func isBV(g *graphFile) bool { return strings.HasSuffix(g.Path, ".graph") && g.hasProperties() }
+func isBV(g *graphFile) bool {
+	return strings.HasSuffix(g.Path, ".graph") && isFile(g.propertiesPath())
+}
 
 func (g *graphFile) propertiesPath() string {
 	return strings.TrimSuffix(g.Path, ".graph") + ".properties"
 }
 
-func (g *graphFile) hasProperties() bool {
-	info, err := os.Stat(g.propertiesPath())
+// bvSource lets a BV graph be named by its base name, as WebGraph does, or by its properties.
+func bvSource(source string) string {
+	base := strings.TrimSuffix(source, ".properties")
+	if _, err := os.Stat(base); err != nil && isFile(base+".graph") {
+		return base + ".graph"
+	}
+	return source
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
 

@@ -17,15 +17,33 @@ import (
 
 // ClassUse says which classes one input names.
 type ClassUse struct {
-	Input  string           `json:"input"`
-	Counts map[string]int64 `json:"counts"` // rows by spelling, after --map-class
+	Input  string
+	Counts map[string]int64 // rows by spelling, after --map-class
 	// Closed says that the input lists every class there is, as p_CLASS columns do.
-	Closed bool `json:"closed,omitempty"`
+	Closed bool
+
+	first map[string]spot // by folded class
 }
 
-// fold returns what all spellings of a class have in common.
+// spot is a line of one of a call's files.
+type spot struct {
+	file  string
+	index int
+	line  int64
+}
+
+func (f *file) at(line int64) spot { return spot{f.File, f.Index, line} }
+
+// errorf reports bad input where the input first names a class.
+func (u *ClassUse) errorf(class, format string, args ...any) error {
+	at := u.first[fold(class)]
+	return fault.At(cmp.Or(at.file, u.Input), at.line, format, args...)
+}
+
+// fold returns what all spellings of a class have in common: case, width, spacing
+// and a full stop at the end make no difference.
 func fold(spelling string) string {
-	return norm.NFKC.String(cases.Fold().String(strings.Join(strings.Fields(spelling), " ")))
+	return strings.TrimSuffix(norm.NFKC.String(cases.Fold().String(strings.Join(strings.Fields(spelling), " "))), ".")
 }
 
 // classBook keeps the spellings that one Reader has met.
@@ -35,6 +53,7 @@ type classBook struct {
 
 	mu        sync.Mutex
 	spellings []string
+	folded    []string // by Spelling
 	ids       map[string]Spelling
 	classes   map[string]bool // folded
 	uses      []*ClassUse
@@ -64,7 +83,7 @@ func newClassBook(mappings, classes []string) (*classBook, error) {
 }
 
 func (b *classBook) newUse(source string) *ClassUse {
-	b.uses = append(b.uses, &ClassUse{Input: source, Counts: map[string]int64{}})
+	b.uses = append(b.uses, &ClassUse{Input: source, Counts: map[string]int64{}, first: map[string]spot{}})
 	return b.uses[len(b.uses)-1]
 }
 
@@ -95,7 +114,7 @@ func (b *classBook) spell(cell string) (Spelling, error) {
 			return 0, errManyClasses
 		}
 		id, b.classes[key] = Spelling(len(b.spellings)), true
-		b.ids[cell], b.spellings = id, append(b.spellings, cell)
+		b.ids[cell], b.spellings, b.folded = id, append(b.spellings, cell), append(b.folded, key)
 	}
 	return id, nil
 }
@@ -108,14 +127,17 @@ func notListed(class string) error {
 func (b *classBook) class(s Spelling) string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return fold(b.spellings[s])
+	return b.folded[s]
 }
 
-// count adds rows of a Spelling to an input's use.
-func (b *classBook) count(use *ClassUse, s Spelling, rows int64) {
+// count adds rows of a Spelling, the first of them at a spot, to an input's use.
+func (b *classBook) count(use *ClassUse, s Spelling, rows int64, at spot) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	use.Counts[b.spellings[s]] += rows
+	if old, ok := use.first[b.folded[s]]; !ok || cmp.Or(cmp.Compare(at.index, old.index), cmp.Compare(at.line, old.line)) < 0 {
+		use.first[b.folded[s]] = at
+	}
 }
 
 func (b *classBook) close(use *ClassUse) {
@@ -147,7 +169,7 @@ func (s *speller) spell(b *classBook, cell []byte) (Spelling, error) {
 
 // settle counts the classes of a batch. Which line has one class too many depends
 // on timing, so that error is the whole file's and cannot be skipped.
-func (s *speller) settle(b *classBook, f *file, classes []Spelling) error {
+func (s *speller) settle(b *classBook, f *file, o *Origin, classes []Spelling) error {
 	if s.tooMany {
 		return f.Errorf(0, "%w", errManyClasses)
 	}
@@ -161,7 +183,7 @@ func (s *speller) settle(b *classBook, f *file, classes []Spelling) error {
 	}
 	for id, n := range s.counts {
 		if n > 0 {
-			b.count(f.use, Spelling(id), n)
+			b.count(f.use, Spelling(id), n, f.at(o.Line(slices.Index(classes, Spelling(id)))))
 		}
 	}
 	clear(s.counts)
@@ -278,7 +300,7 @@ func checkAgreement(uses []ClassUse, printed map[string]string) error {
 		for j, other := range sets {
 			for _, class := range slices.Sorted(maps.Keys(other)) {
 				if !set[class] {
-					return disagreement(uses[j].Input, class, uses[i].Input, set, other)
+					return disagreement(&uses[j], class, uses[i].Input, set, other)
 				}
 			}
 		}
@@ -286,12 +308,12 @@ func checkAgreement(uses []ClassUse, printed map[string]string) error {
 	return nil
 }
 
-func disagreement(input, class, otherInput string, theirs, ours map[string]bool) error {
+func disagreement(use *ClassUse, class, otherInput string, theirs, ours map[string]bool) error {
 	classes, like := slices.Sorted(maps.Keys(theirs)), "CLASS"
 	if i := slices.IndexFunc(classes, func(c string) bool { return !ours[c] }); i >= 0 {
 		like = classes[i]
 	}
-	return fault.At(input, 0, "the class %q is not in %s, which has %.200s; merge two classes with --map-class %s=%s, or list all with --classes",
+	return use.errorf(class, "the class %q is not in %s, which has %.200s; merge two classes with --map-class %s=%s, or list all with --classes",
 		class, otherInput, strings.Join(classes, ", "), class, like)
 }
 

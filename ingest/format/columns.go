@@ -25,6 +25,9 @@ func (s *sheet) find(r role) (int, error) {
 			i = c
 		}
 	}
+	if list := slices.IndexFunc(s.Lists, func(title string) bool { return r.pick == "" && r.titled(title) || strings.EqualFold(r.pick, title) }); list >= 0 && i < 0 {
+		return -1, s.listError(list)
+	}
 	switch {
 	case r.pick == "" || r.loose && (i >= 0 || s.header == nil || r.holds == holdsClasses):
 		return s.take(i), nil
@@ -34,6 +37,10 @@ func (s *sheet) find(r role) (int, error) {
 		return -1, s.errorf("%s %s: the file has no header; pick the column by its number", r.flag, r.pick)
 	}
 	return -1, s.errorf("%s %s: no such column among %.200s", r.flag, r.pick, strings.Join(s.header, ", "))
+}
+
+func (s *sheet) listError(i int) error {
+	return s.errorf("column %.60q holds lists or objects; write one row for each item, as unnest and explode do", s.Lists[i])
 }
 
 func (s *sheet) take(column int) int {
@@ -59,7 +66,9 @@ func (s *sheet) need(roles ...role) ([]int, error) {
 	}
 	for i := range columns {
 		if columns[i] < 0 {
-			columns[i] = s.take(s.firstFree(len(s.header) > len(roles)))
+			if columns[i] = s.take(s.firstFree(len(s.header) > len(roles))); len(s.Lists) > 0 && columns[i] >= len(s.header) {
+				return nil, s.listError(0)
+			}
 		}
 	}
 	return columns, nil
@@ -106,6 +115,11 @@ func (s *sheet) values(column int) (cells []string) {
 	return cells
 }
 
+// distinct counts the different values among the sampled cells of a column.
+func (s *sheet) distinct(column int) int {
+	return len(slices.Compact(slices.Sorted(slices.Values(s.values(column)))))
+}
+
 // mostly reports whether a test holds for more than half of a column's values.
 func (s *sheet) mostly(column int, test func(string) bool) bool {
 	cells := s.values(column)
@@ -128,17 +142,39 @@ func (s *sheet) leaveRest() {
 	}
 }
 
-// floatedID matches 12.0 and 1.2E+01, which pandas and spreadsheets make of ids.
-var floatedID = regexp.MustCompile(`^(\d+\.0+|\d(\.\d+)?[eE]\+\d\d)$`)
+var (
+	// floatedID matches 12.0 and 1.2E+01, which pandas and spreadsheets make of ids.
+	floatedID = regexp.MustCompile(`^(\d+\.0+|\d(\.\d+)?[eE]\+\d\d)$`)
+	// groupedID matches 1,200 and 1.200, but no IP address.
+	groupedID = regexp.MustCompile(`^[1-9]\d{0,2}((\.\d{3}){1,2}|([, '\x{a0}\x{202f}]\d{3})+)$`)
+)
 
-// checkNodes refuses columns of nodes that would be misread without a word: ids
-// that were saved as decimals, and #names, whose own rows pass for comments.
+// checkIDs refuses a column of ids that were formatted as amounts, since they
+// would match no id of another file.
+func (s *sheet) checkIDs(column int) error {
+	cells := s.values(column)
+	if len(cells) < 4 || s.options.Names.Exact {
+		return nil
+	}
+	const remedy = "and names are text; write plain whole numbers, or keep them with --exact-names"
+	if !slices.ContainsFunc(cells, func(cell string) bool { return !floatedID.MatchString(cell) }) {
+		return s.errorf("the ids of column %s are written as decimals, like %s, %s", s.title(column), cells[0], remedy)
+	}
+	cells = slices.DeleteFunc(cells, func(cell string) bool { return len(cell) <= 3 && strings.Trim(cell, "0123456789") == "" })
+	if len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool { return !groupedID.MatchString(cell) }) {
+		return s.errorf("the ids of column %s are written in thousands, like %s, %s", s.title(column), cells[0], remedy)
+	}
+	return nil
+}
+
+// checkNodes refuses columns of nodes that would be misread without a word:
+// formatted ids, and #names, whose own rows pass for comments.
 func (s *sheet) checkNodes(columns ...int) error {
 	for _, c := range columns {
-		cells := s.values(c)
-		if len(cells) >= 4 && !s.options.Names.Exact && !slices.ContainsFunc(cells, func(cell string) bool { return !floatedID.MatchString(cell) }) {
-			return s.errorf("the ids of column %s are written as decimals, like %s, and names are text; write whole numbers, or keep them with --exact-names", s.title(c), cells[0])
+		if err := s.checkIDs(c); err != nil {
+			return err
 		}
+		cells := s.values(c)
 		if !s.options.NoComments && slices.ContainsFunc(cells, func(cell string) bool { return startsWithTag([]byte(cell)) }) {
 			if line := s.tagLine(); line > 0 {
 				return s.Errorf(line, "names start with #, so the line could be a row or a comment; use --no-comments, or put a space after the # of a comment")

@@ -188,9 +188,7 @@ func (t *featureTable) namesNodes(column int, categorical bool) bool {
 	if !nodeWords[key] || !categorical && !strings.HasSuffix(key, "id") {
 		return false
 	}
-	values := t.values(column)
-	slices.Sort(values)
-	return len(slices.Compact(values)) == len(t.body)
+	return t.distinct(column) == len(t.body)
 }
 
 func truthValue(cell string) (v float32, ok bool) {

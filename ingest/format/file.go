@@ -30,8 +30,8 @@ func (f *file) begin() error {
 	if err := f.skipComments(); err != nil {
 		return err
 	}
-	if bytes.IndexByte(f.sample[:min(len(f.sample), 64)], 0) >= 0 && f.Columns == nil {
-		return f.Errorf(f.Line(), "a NUL byte: the file is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
+	if i := bytes.IndexByte(f.sample[:min(len(f.sample), 64)], 0); i >= 0 && f.Columns == nil {
+		return f.Errorf(f.Line()+int64(bytes.Count(f.sample[:i], []byte("\n"))), "a NUL byte: the file is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
 	}
 	if len(f.sample) == 0 {
 		f.Format = cmp.Or(f.Format, "empty")

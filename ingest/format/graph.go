@@ -3,6 +3,8 @@ package format
 import (
 	"context"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"kith/internal/curve"
 	"kith/internal/name"
@@ -58,6 +60,10 @@ func (r *Reader) Recrawled(ctx context.Context, sources []string, emit func(work
 
 func (r *Reader) readGraph(ctx context.Context, sources []string, shared graphFile) ([]Report, error) {
 	shared.batches, shared.undirected = make(perWorker[Arcs], r.threads), r.options.Undirected
+	sources = slices.Clone(sources)
+	for i, source := range sources {
+		sources[i] = bvSource(source)
+	}
 	return r.read(ctx, "edges", sources, func(f *file) (table.Parser, error) {
 		g := shared
 		g.file = f
@@ -73,7 +79,11 @@ func (g *graphFile) open() (table.Parser, error) {
 	}
 	i := choose(true)
 	if i < 0 {
-		if err := g.begin(); err != nil || len(g.sample) == 0 {
+		err := g.begin()
+		if strings.HasSuffix(g.Path, ".graph") && !utf8.Valid(g.sample) {
+			return table.Parser{}, g.Errorf(0, "the file is not text; a BV graph needs %s beside it", g.propertiesPath())
+		}
+		if err != nil || len(g.sample) == 0 {
 			return table.Parser{}, err
 		}
 		if i = choose(false); g.Columns != nil {

@@ -56,6 +56,9 @@ var edgeExamples = []example{
 	{title: "nodes called source and target", text: "source target\nsource a\n", want: "!--header or --no-header"},
 	{title: "title and repeated header", text: "My crawl,\n\nsrc,dst\na,b\nsrc,dst\nb,c\n", want: "a>b b>c"},
 	{title: "title alone", text: "crawl\n1\t2\n2\t3\n", want: "!f:1: the line has 1 column and looks like a title"},
+	{title: "title set apart", text: "May crawl\n\n1\t2\n2\t3\n", want: "1>2 2>3"},
+	{title: "lists of targets", text: `{"src":1,"dst":[2,3],"crawl":7}`, want: `!column "dst" holds lists`},
+	{title: "a later list", text: `{"src":1,"dst":2}` + "\n" + `{"src":1,"dst":[2]}`, want: "!f:2: a value is a list"},
 	{title: "columns in any order", text: ",weight,to_url,from_url,note\n0,2,b,a,\"x\ny\"\n", want: "a>b*2"},
 	{title: "picked columns", text: "p,q,r\na,b,c\n", want: "c>a", options: Options{Columns: Picks{Src: "r", Dst: "P"}}},
 	{title: "picked numbers", text: "1 2 3 4\n", want: "4>2", options: Options{Columns: Picks{Src: "4", Dst: "2"}}},
@@ -199,6 +202,15 @@ func TestBV(t *testing.T) {
 	arcs := slices.DeleteFunc(slices.Clone(l.items), func(item string) bool { return !strings.Contains(item, ">") })
 	if got := strings.Join(arcs, " "); got != "0>2 0>3 0>39 0>4 0>9 2>0 2>2 2>39 2>9" || len(l.items) != 9+38 {
 		t.Errorf("got %v", l.items)
+	}
+	for _, source := range []string{"g", "g.properties"} {
+		other := newListing(t, Options{}, 1)
+		if _, err := other.list("edges", filepath.Join(dir, source)); err != nil || !slices.Equal(other.items, l.items) {
+			t.Errorf("%s gives %v and %v", source, other.items, err)
+		}
+	}
+	if _, err := l.list("edges", write(t, dir, "alone.graph", graph)); err == nil || !strings.Contains(err.Error(), "alone.properties beside it") {
+		t.Errorf("a graph without properties gives %v", err)
 	}
 	if _, err := l.list("edges", write(t, dir, "g.graph", graph[:len(graph)-2])); err == nil || !strings.Contains(err.Error(), "truncated") {
 		t.Errorf("a truncated graph gives %v", err)

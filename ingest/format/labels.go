@@ -12,6 +12,7 @@ import (
 func (r *Reader) Labels(ctx context.Context, sources []string, emit func(worker int, batch *Labels) error) ([]Report, error) {
 	batches, spellers := make(perWorker[Labels], r.threads), make(perWorker[speller], r.threads)
 	return r.readText(ctx, "labels", sources, func(f *file) (table.Parser, error) {
+		f.options = &r.options
 		s, node, class, err := f.openLabels()
 		if err != nil {
 			return table.Parser{}, err
@@ -29,7 +30,7 @@ func (r *Reader) Labels(ctx context.Context, sources []string, emit func(worker 
 				}
 				return err
 			})
-			if err := speller.settle(r.classes, f, b.Class); err != nil {
+			if err := speller.settle(r.classes, f, &b.Origin, b.Class); err != nil {
 				return err
 			}
 			return deliver(emit, worker, b, n, rows)
@@ -62,9 +63,19 @@ func (f *file) openLabels() (s *sheet, node, class int, err error) {
 		s.taken = []int{node, class}
 	case guessed && s.width > 2 && len(s.free()) > 0 && s.mostly(class, func(cell string) bool { return isKey(kindOf(cell)) }):
 		return nil, 0, 0, s.errorf("%d columns, and column %s does not look like classes; pick them with --class-column", s.width, s.title(class))
-	case guessed && s.mostly(class, func(cell string) bool { return kindOf(cell) == address }) && !s.mostly(node, func(cell string) bool { return isKey(kindOf(cell)) }):
+	case guessed && s.swapped(node, class):
 		return nil, 0, 0, s.errorf("the class must follow the node; for the other order use --node-column 2 --class-column 1")
 	}
 	s.leaveRest()
 	return s, node, class, s.checkNodes(node)
+}
+
+// swapped reports whether the supposed classes are hosts, or numbers that all
+// differ beside a few words, while the supposed nodes are neither.
+func (s *sheet) swapped(node, class int) bool {
+	if s.mostly(node, func(cell string) bool { return isKey(kindOf(cell)) }) {
+		return false
+	}
+	return s.mostly(class, func(cell string) bool { return kindOf(cell) == address }) ||
+		s.mostly(class, looksNumeric) && s.distinct(class) == len(s.body) && 2*s.distinct(node) <= len(s.body)
 }

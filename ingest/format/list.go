@@ -51,7 +51,7 @@ func (r *Reader) List(ctx context.Context, class string, sources []string, emit 
 				}
 			}
 			if len(b.Class) > 0 {
-				r.classes.count(f.use, id, int64(len(b.Class)))
+				r.classes.count(f.use, id, int64(len(b.Class)), f.at(0))
 			}
 			return deliver(emit, worker, b, len(b.Class), rows)
 		}}, nil

@@ -21,7 +21,6 @@ func (r *Reader) Names(ctx context.Context, sources []string, emit func(worker i
 		if err != nil {
 			return table.Parser{}, err
 		}
-		firstLine := f.Line()
 		return table.Parser{Parse: func(worker int, rows *table.Rows) error {
 			b := batches.of(worker)
 			b.Origin = f.origin(b.Origin)
@@ -32,7 +31,7 @@ func (r *Reader) Names(ctx context.Context, sources []string, emit func(worker i
 					return err
 				}
 				if id < 0 {
-					b.IDs.AddNumber(uint64(rows.Line - firstLine))
+					b.IDs.AddNumber(uint64(rows.Line - s.body[0].line))
 					return nil
 				}
 				err := addName(&b.IDs, rules, cells[id])
@@ -73,7 +72,7 @@ func (f *file) openNames() (s *sheet, id, named int, err error) {
 		}
 	}
 	s.leaveRest()
-	return s, id, named, nil
+	return s, id, named, s.checkIDs(id)
 }
 
 // splitOnce lets the name after an id hold spaces.

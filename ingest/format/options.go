@@ -43,6 +43,20 @@ type Picks struct {
 	Src, Dst, Weight string
 	Node, Class      string
 	ID, Name         string
+	// ForLabels says that a Node or Class given by number is meant for the labels
+	// alone. A title can serve every input, since a file shows whether it has it.
+	ForLabels bool
+}
+
+// beyondLabels returns the options for every input but the labels.
+func (o Options) beyondLabels() *Options {
+	if o.Columns.ForLabels && o.Columns.node().position() >= 0 {
+		o.Columns.Node = ""
+	}
+	if o.Columns.ForLabels && o.Columns.class().position() >= 0 {
+		o.Columns.Class = ""
+	}
+	return &o
 }
 
 const noColumn = "none"

@@ -21,15 +21,25 @@ type priorsFile struct {
 	form  Form
 
 	node, class, source int
-	probabilities       []int      // columns
-	slots               []int      // for Full, the place in classes of each of those
-	classes             []Spelling // for Full; for Partial with no class column, the one class
+	probabilities       []int          // columns
+	slots               []int          // for Full, the place in classes of each of those
+	slotOf              map[string]int // by folded class
+	classes             []Spelling     // for Full; for Partial with no class column, the one class
 }
 
-// Priors reads a classifier's opinions, or the predictions for eval.
+// Priors reads a classifier's opinions.
 func (r *Reader) Priors(ctx context.Context, sources []string, emit func(worker int, batch *Priors) error) ([]Report, error) {
+	return r.readPriors(ctx, "priors", sources, emit)
+}
+
+// Predictions is Priors for opinions that are to be scored.
+func (r *Reader) Predictions(ctx context.Context, sources []string, emit func(worker int, batch *Priors) error) ([]Report, error) {
+	return r.readPriors(ctx, "predictions", sources, emit)
+}
+
+func (r *Reader) readPriors(ctx context.Context, what string, sources []string, emit func(int, *Priors) error) ([]Report, error) {
 	batches, spellers := make(perWorker[Priors], r.threads), make(perWorker[speller], r.threads)
-	return r.readText(ctx, "priors", sources, func(f *file) (table.Parser, error) {
+	return r.readText(ctx, what, sources, func(f *file) (table.Parser, error) {
 		p := &priorsFile{book: r.classes, rules: r.nodeRules, class: -1, source: -1}
 		if err := p.open(f); err != nil {
 			return table.Parser{}, err
@@ -49,7 +59,7 @@ func (r *Reader) Priors(ctx context.Context, sources []string, emit func(worker 
 				}
 				return err
 			})
-			if err := speller.settle(r.classes, f, b.Class); err != nil {
+			if err := speller.settle(r.classes, f, &b.Origin, b.Class); err != nil {
 				return err
 			}
 			return deliver(emit, worker, b, n, rows)
@@ -70,13 +80,7 @@ func (p *priorsFile) open(f *file) (err error) {
 	if p.sheet, err = f.openSheet(headerOptional, node, class, role{titled: isProbabilityTitle, holds: holdsNumbers}); err != nil {
 		return err
 	}
-	var titled []string
-	for c, title := range p.header {
-		if m := classTitle.FindStringSubmatch(title); m != nil {
-			p.probabilities, titled = append(p.probabilities, p.take(c)), append(titled, m[1]+m[2])
-		}
-	}
-	width := p.width
+	titled, width := p.takeTitled(), p.width
 	if p.class, err = p.find(class); err != nil {
 		return err
 	}
@@ -97,7 +101,10 @@ func (p *priorsFile) open(f *file) (err error) {
 		p.source = -1
 	}
 	p.take(p.source)
-	if titled == nil {
+	if titled == nil && p.probabilities != nil && p.class < 0 {
+		p.class = p.take(p.probabilities[0] - 1)
+	}
+	if p.probabilities == nil {
 		titled, err = p.guessColumns()
 	}
 	if err == nil {
@@ -105,6 +112,21 @@ func (p *priorsFile) open(f *file) (err error) {
 	}
 	p.leaveRest()
 	return err
+}
+
+// takeTitled takes the columns of probabilities that say so, and returns their
+// classes. Of what --top-classes writes, only the label's own probability is read.
+func (p *priorsFile) takeTitled() (classes []string) {
+	if i := slices.Index(p.header, "probability_1"); i > 0 && p.header[i-1] == "class_1" {
+		p.probabilities = []int{p.take(i)}
+		return nil
+	}
+	for c, title := range p.header {
+		if m := classTitle.FindStringSubmatch(title); m != nil {
+			p.probabilities, classes = append(p.probabilities, p.take(c)), append(classes, m[1]+m[2])
+		}
+	}
+	return classes
 }
 
 var sourceNames = []string{Predicted: "predicted", Given: "given", Assumed: "assumed", Unreached: "none"}
@@ -133,8 +155,10 @@ func (p *priorsFile) guessColumns() (classes []string, err error) {
 	case p.class >= 0, len(free) == 1 && p.isProbability(free[0]):
 		p.probabilities = []int{p.take(free[0])}
 		return p.positive()
-	case len(free) == 1:
-		p.class = p.take(free[0])
+	case len(free) == 1, len(free) > 1 && len(numeric) == 0 && p.header == nil:
+		if p.class = p.take(free[0]); p.swapped(p.node, p.class) {
+			return nil, p.errorf("the class must follow the node; for the other order add the header: class node")
+		}
 		return nil, nil
 	case p.header != nil && len(free) > 1 && len(numeric) == len(free):
 		for _, c := range free {
@@ -177,7 +201,7 @@ func (p *priorsFile) positive() ([]string, error) {
 
 // setClasses settles the form. Columns that --map-class merges share a slot.
 func (p *priorsFile) setClasses(titles []string) error {
-	slots := map[string]int{}
+	p.slotOf = map[string]int{}
 	for _, title := range titles {
 		id, err := p.book.spell(title)
 		if err != nil {
@@ -186,13 +210,13 @@ func (p *priorsFile) setClasses(titles []string) error {
 		if id == NoLabel {
 			return p.errorf("%q means no label, so it can have no probability; to make it a class list it in --classes", title)
 		}
-		slot, seen := slots[p.book.class(id)]
+		slot, seen := p.slotOf[p.book.class(id)]
 		if !seen {
 			slot, p.classes = len(p.classes), append(p.classes, id)
-			slots[p.book.class(id)] = slot
+			p.slotOf[p.book.class(id)] = slot
 		}
 		p.slots = append(p.slots, slot)
-		p.book.count(p.use, id, 1)
+		p.book.count(p.use, id, 1, p.at(p.layoutLine()))
 	}
 	switch {
 	case len(titles) > 1:
@@ -210,7 +234,7 @@ var errFractionClass = errors.New("a probability where earlier lines have classe
 
 func (p *priorsFile) add(b *Priors, speller *speller, cells [][]byte) (err error) {
 	// "node ?" withdraws an opinion in any form.
-	withdrawn := len(cells) == 2 && p.node == 0 && p.form != Hard && isMissingCell(cells[1])
+	withdrawn := len(cells) == 2 && p.node == 0 && p.form != Hard && saysNoOpinion(cells[1])
 	if least := slices.Max(p.taken) + 1; !withdrawn && len(cells) < least {
 		return p.checkWidth(&table.Row{Cells: cells}, least)
 	}
@@ -228,6 +252,9 @@ func (p *priorsFile) add(b *Priors, speller *speller, cells [][]byte) (err error
 		}
 		if class, err = speller.spell(p.book, text); err != nil {
 			return err
+		}
+		if p.form == Full && class != NoLabel && !p.hasColumn(class) {
+			return fmt.Errorf("the label %q has no column of probabilities; correct it, or use --map-class", text)
 		}
 	}
 	switch p.form {
@@ -250,6 +277,14 @@ func (p *priorsFile) add(b *Priors, speller *speller, cells [][]byte) (err error
 		b.Source = append(b.Source, source)
 	}
 	return addName(&b.Nodes, p.rules, cells[p.node])
+}
+
+func (p *priorsFile) hasColumn(class Spelling) bool {
+	if slices.Contains(p.classes, class) {
+		return true
+	}
+	_, ok := p.slotOf[p.book.class(class)]
+	return ok
 }
 
 func isMissingCell(cell []byte) bool {

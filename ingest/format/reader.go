@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"unicode/utf8"
 
@@ -65,11 +66,14 @@ func (r *Reader) read(ctx context.Context, what string, sources []string, open f
 		if err != nil {
 			return nil, err
 		}
+		if r.options.SkipBadLines > 0 && isAmong(r.options.Rejects, parts) {
+			return nil, fault.Usage.Errorf("%s is an input, and skipped lines would replace it; name another file with --rejects", r.options.Rejects)
+		}
 		paths = append(paths, parts...)
 		uses = append(uses, slices.Repeat([]*ClassUse{r.classes.newUse(source)}, len(parts))...)
 	}
 	reports, err := r.tables.Read(ctx, "reading "+what, paths, func(in *table.Input) (table.Parser, error) {
-		parser, err := open(&file{Input: in, options: &r.options, use: uses[in.Index]})
+		parser, err := open(&file{Input: in, options: r.options.beyondLabels(), use: uses[in.Index]})
 		atTop, end := in.Comments, parser.End
 		parser.End = func() error {
 			if n := in.Comments - atTop; n > 0 && in.Format != "list" {
@@ -90,6 +94,14 @@ func (r *Reader) read(ctx context.Context, what string, sources []string, open f
 		progress.Notef(ctx, "bad lines skipped in the %s: %d; see %s", what, skipped, r.options.Rejects)
 	}
 	return reports, err
+}
+
+func isAmong(path string, files []string) bool {
+	info, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(files, func(file string) bool {
+		other, err := os.Stat(file)
+		return err == nil && os.SameFile(info, other)
+	})
 }
 
 // readText is read for the inputs that have no binary form. It passes over empty files.

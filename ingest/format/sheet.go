@@ -57,10 +57,10 @@ func (f *file) openSheet(need headerNeed, roles ...role) (*sheet, error) {
 		}
 	}
 	if s.width = len(s.header); s.header == nil && len(s.body) > 0 {
-		s.width = max(s.usualWidth(), min(len(roles), 2))
-		if len(roles) > 1 && !f.options.NoHeader {
-			s.findTitles()
+		if !f.options.NoHeader {
+			s.findTitles(len(roles) > 1)
 		}
+		s.width = max(s.usualWidth(), min(len(roles), 2))
 	}
 	s.numbers = styleOf(s.body, f.Dialect.Separator)
 	return s, nil
@@ -77,11 +77,24 @@ func (s *sheet) usualWidth() int {
 	return len(s.body[0].cells)
 }
 
-// findTitles marks lone words above rows that all start with a number or a host.
-func (s *sheet) findTitles() {
+// findTitles looks for lone cells of words above rows that are unlike them. They
+// are titles if an empty row sets them apart. If not, and if rows need several
+// cells, they may as well be rows that were cut short, and are bad lines.
+func (s *sheet) findTitles(several bool) {
 	n := slices.IndexFunc(s.body, func(r sampleRow) bool { return len(r.cells) > 1 || isKey(r.kind(0)) })
-	if n > 0 && !slices.ContainsFunc(s.body[n:], func(r sampleRow) bool { return !isKey(r.kind(0)) }) {
-		s.titleEnd = s.body[n-1].line
+	if n <= 0 || n > maxTitles {
+		return
+	}
+	last, rows := s.body[n-1], s.body[n:]
+	keyed := !slices.ContainsFunc(rows, func(r sampleRow) bool { return !isKey(r.kind(0)) })
+	wider := !slices.ContainsFunc(rows, func(r sampleRow) bool { return len(r.cells) == 1 })
+	switch apart := rows[0].line > last.line+1; {
+	case apart && (keyed || several && wider):
+		s.Notef("the text above line %d is a title", rows[0].line)
+		s.Comments, s.body = s.Comments+int64(n), rows
+		s.Skip(len(s.sample) - last.remaining)
+	case several && keyed:
+		s.titleEnd = last.line
 	}
 }
 
@@ -155,12 +168,17 @@ func (s *sheet) takeComment(need headerNeed, roles []role) bool {
 	return s.header != nil
 }
 
+// layoutLine returns the line of the header, or else of the first row.
+func (s *sheet) layoutLine() int64 {
+	if s.repeats {
+		return s.Line() - 1
+	}
+	return s.Line()
+}
+
 // errorf reports what is wrong with the layout as a whole.
 func (s *sheet) errorf(format string, args ...any) error {
-	if s.repeats {
-		return s.Errorf(s.Line()-1, format, args...)
-	}
-	return s.Errorf(s.Line(), format, args...)
+	return s.Errorf(s.layoutLine(), format, args...)
 }
 
 // isHeader reports whether a row repeats the header.

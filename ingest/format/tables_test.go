@@ -14,6 +14,8 @@ var nameExamples = []example{
 	{title: "header", text: "hostname,id\na.example,7\n", want: "7=a.example"},
 	{title: "names first", text: "a.example\t0\nb.example\t1\n", want: "0=a.example 1=b.example"},
 	{title: "no ids", text: "http://a.example/x\nhttp://a.example/y\n", want: "0=http://a.example/x 1=http://a.example/y"},
+	{title: "a title and no ids", text: "May crawl\t\n\t\na.example\t\nb.example\t\n", want: "0=a.example 1=b.example"},
+	{title: "ids as decimals", text: "0.0,a\n1.0,b\n2.0,c\n3.0,d\n", want: "!written as decimals"},
 	{title: "short line", text: "0 a\n1\n", want: "!f:2: 1 column"},
 }
 
@@ -22,6 +24,7 @@ func TestNames(t *testing.T) { checkExamples(t, "names", nameExamples) }
 func TestNodes(t *testing.T) {
 	checkExamples(t, "nodes", []example{
 		{title: "one column", text: "node\nNew York\nA.example\n", want: "New York a.example"},
+		{title: "a title", text: "Seeds of May\n\na.example\n", want: "a.example"},
 		{title: "a wider table", text: "1 spam\n2 ham\n", want: "1 2"},
 	})
 }
@@ -45,6 +48,8 @@ func manyClasses() string {
 	return text.String()
 }
 
+var labelPicks = Options{Columns: Picks{Node: "2", Class: "1", ForLabels: true}}
+
 var labelExamples = []example{
 	{title: "no label", text: "a,Spam\nb,undecided\nc,?\nd,-\ne,NA\nf,\n", want: "a=spam b=? c=? d=? e=? f=?"},
 	{title: "header", text: "note\tlabel\thost\nx\tspam\thttp://A.example\n", want: "a.example=spam"},
@@ -56,6 +61,13 @@ var labelExamples = []example{
 	{title: "class picked", text: "1 0 1 spam\n", want: "1=spam", options: Options{Columns: Picks{Class: "4"}}},
 	{title: "short line", text: "1\tspam\n2\n", want: "!f:2: 1 column"},
 	{title: "title", text: "Checked,\n1,spam\n", want: "!looks like a title"},
+	{title: "title set apart", text: "Checked in May,\n,\nalice,spam\nbob,ham\n", want: "alice=spam bob=ham"},
+	{title: "a full stop", text: "1,spam.\n2,.\n", want: "1=spam 2=?"},
+	{title: "ids in thousands", text: "7\ta\n700\ta\n1,400\tb\n2,100\ta\n", want: "!written in thousands, like 1,400"},
+	{title: "addresses", text: "10.100.200.101 a\n10.100.200.102 a\n10.100.200.103 a\n10.100.200.104 b\n", want: "10.100.200.101=a 10.100.200.102=a 10.100.200.103=a 10.100.200.104=b"},
+	{title: "class first", text: "spam 1\nham 2\nham 3\nham 4\n", want: "!the class must follow the node"},
+	{title: "picked by number", text: "spam 1\n", want: "1=spam", options: labelPicks},
+	{title: "NUL", text: "1 a\n2 \x00\n", want: "!f:2: a NUL byte"},
 	{title: "mapped", text: "1 NonSpam\n2 odd\n", want: "1=normal 2=?", options: Options{MapClass: []string{"nonspam=normal", "odd=?"}}},
 	{title: "not listed", text: "1 NA\n2 XX\n", want: "!f:2: the class \"XX\" is not in --classes", options: Options{Classes: []string{"NA", "EU"}}},
 	{title: "too many classes", text: manyClasses(), want: "!more than the limit of 1024 classes"},
@@ -76,6 +88,12 @@ var priorExamples = []example{
 	{title: "class and probability", text: "1 a 0.9\n2 b 1\n", want: "1=a:0.9 2=b:1"},
 	{title: "titled class and probability", text: "node,label,confidence\n1,0,0.9\n", want: "1=0:0.9"},
 	{title: "no header", text: "1 0.1 0.9\n", want: "!add a header"},
+	{title: "a label without a column", text: "node label p_a p_b\n1 A 1 0\n2 c 1 0\n", want: `!f:3: the label "c" has no column`},
+	{title: "top classes", text: "node,label,class_1,probability_1,class_2,probability_2,source\n1,b,b,0.5,c,0.3,predicted\n", want: "1=b:0.5/predicted"},
+	{title: "the labels' picks", text: "1 spam\n", want: "1=spam", options: labelPicks},
+	{title: "class first", text: "spam a.example\n", want: "!the class must follow the node"},
+	{title: "remarks", text: "1,a,seen\n2,b,seen\n", want: "1=a 2=b"},
+	{title: "one NaN", text: "1 0.5\n2 NaN\n", want: `!f:2: the probability "NaN"`, options: Options{Positive: "spam"}},
 	{title: "above one", text: "node p_a p_b\n1 1.5 0\n", want: "!f:2: column \"p_a\": the probability 1.5"},
 	{title: "NaN", text: "node p_a p_b\n1 NaN NaN\n", want: "!f:2:"},
 	{title: "wrong sum", text: "node p_a p_b\n1 0.1 0.2\n", want: "!add up to 0.3"},
@@ -104,6 +122,7 @@ var featureExamples = []example{
 	{title: "LIBSVM with classes", text: "+1 1:2 # a\n+1 qid:3 2:1 # b\n", want: "a,1:2 b,2:1"},
 	{title: "LIBSVM without nodes", text: "1 1:2\n1 2:1\n", want: "!it is a class"},
 	{title: "LIBSVM index twice", text: "a 1:2 1:3\n", want: "!twice"},
+	{title: "Python's JSON", text: `{"id":"NaN","x":NaN,"tags":[1],"y":1,"z":2}`, want: "NaN,x:NaN,y:1,z:2"},
 	{title: "JSON Lines", text: `{"x":null,"id":"a"}` + "\n" + `{"id":"b","x":2}`, want: "a,x:NaN b,x:2"},
 }
 
@@ -118,9 +137,10 @@ func TestClassesAreSettled(t *testing.T) {
 		{labels: labels, priors: "1 SPAM\n", want: "[normal spam]"},
 		{labels: "1 spam\n", priors: "2 normal\n", want: "[normal spam]"},
 		{labels: labels, priors: "1 nonspam\n2 spam\n", want: "--map-class nonspam=normal"},
+		{labels: labels, priors: "1 spam\n2 NonSpam\n3 nonspam\n", want: `priors:2: the class "nonspam" is not in`},
 		{labels: labels, priors: "1 nonspam\n2 spam\n", want: "[normal spam]", options: Options{MapClass: []string{"nonspam=normal"}}},
 		{labels: labels, priors: "1 nonspam\n2 spam\n", want: "[Spam nonspam normal x]", options: Options{Classes: []string{"x", "normal", "Spam", "nonspam"}}},
-		{labels: labels + "5 odd\n", priors: "node p_spam p_normal\n1 0 1\n", want: `the class "odd" is not in`},
+		{labels: labels + "5 odd\n", priors: "node p_spam p_normal\n1 0 1\n", want: `labels:5: the class "odd" is not in`},
 	} {
 		dir, l := t.TempDir(), newListing(t, c.options, 2)
 		_, err := l.list("labels", write(t, dir, "labels", c.labels))

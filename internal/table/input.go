@@ -21,6 +21,7 @@ const (
 )
 
 const (
+	maxLists  = 64        // that are named in notes and errors
 	blockSize = 256 << 10 // with its parsed form, a block stays in the core's own cache
 	// A sample has sampleSize bytes, or sampleLines lines within sampleLimit bytes.
 	sampleSize, sampleLines, sampleLimit = 32 << 10, 32, 1 << 20
@@ -45,6 +46,8 @@ type Input struct {
 	Dialect Dialect
 	// Columns is set where the format names its columns outside the rows.
 	Columns []string
+	// Lists names the columns that are left out because their values are nested.
+	Lists []string
 
 	share       share
 	meter       meter
@@ -100,6 +103,13 @@ func (in *Input) Errorf(line int64, format string, args ...any) error {
 // Notef adds a remark to the file's report.
 func (in *Input) Notef(format string, args ...any) {
 	in.Notes = append(in.Notes, fmt.Sprintf(format, args...))
+}
+
+func (in *Input) leaveList(title string) {
+	if !slices.Contains(in.Lists, title) && len(in.Lists) < maxLists {
+		in.Lists = append(in.Lists, title)
+		in.Notef("column %.60q holds lists or objects and is left out", title)
+	}
 }
 
 // Line returns the number of the next line.

@@ -5,17 +5,26 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 )
 
-var errJSON = errors.New("the line is not one JSON object or array; JSON Lines has one on each line")
+var (
+	errJSON   = errors.New("the line is not one JSON object or array; JSON Lines has one on each line")
+	errNested = errors.New("a value is a list or an object, where a name or a number is needed")
+)
 
 // UseJSON reads the input as JSON Lines. The keys of the objects in the sample
 // are its Columns; arrays have none. If all is false, other keys are passed over.
 func (in *Input) UseJSON(sample []byte, all bool) {
 	places := map[string]int{}
 	learn := NewRows(sample, 1, Dialect{Split: func(line []byte, row *Row) error {
-		return eachMember(line, row, func(key, _ []byte) error {
-			if _, known := places[string(key)]; key != nil && !known && len(places) < MaxColumns {
+		return eachMember(line, row, func(key, _ []byte, nested bool) error {
+			if _, known := places[string(key)]; key == nil || known || len(places) == MaxColumns {
+				return nil
+			}
+			if nested {
+				in.leaveList(string(key))
+			} else {
 				places[string(key)] = len(places)
 				in.Columns = append(in.Columns, string(key))
 			}
@@ -31,8 +40,11 @@ func (in *Input) UseJSON(sample []byte, all bool) {
 		for range places {
 			row.Cells = append(row.Cells, nil)
 		}
-		err := eachMember(line, row, func(key, value []byte) error {
+		err := eachMember(line, row, func(key, value []byte, nested bool) error {
 			switch i, known := places[string(key)]; {
+			case nested && key != nil && !known:
+			case nested:
+				return errNested
 			case key == nil && len(row.Cells) == MaxColumns:
 				return errColumns
 			case key == nil:
@@ -61,16 +73,28 @@ func IsJSON(line []byte) bool {
 	return string(line) == "[" || len(line) > 0 && line[0] == '[' && json.Valid(line)
 }
 
-// IsJSONLine reports whether a line is a whole JSON object, or an array that holds none.
+// IsJSONLine reports whether a line is a whole JSON object, or an array of plain values.
 func IsJSONLine(line []byte) bool {
-	return len(line) > 0 && eachMember(line, &Row{}, func(_, _ []byte) error { return nil }) == nil
+	return len(line) > 0 && eachMember(line, &Row{}, func(key, _ []byte, nested bool) error {
+		if key == nil && nested {
+			return errNested
+		}
+		return nil
+	}) == nil
+}
+
+// notFinite stands in for the numbers that Python writes and JSON lacks.
+var notFinite = strings.NewReplacer("NaN", "[]", "-Infinity", "[]", "Infinity", "[]")
+
+func isValidJSON(line []byte) bool {
+	return json.Valid(line) || json.Valid([]byte(notFinite.Replace(string(line))))
 }
 
 // eachMember visits the members of an object, or with a nil key the items of an
 // array. A string is unquoted, null is empty and any other value is as written,
 // so that no number loses digits.
-func eachMember(line []byte, row *Row, visit func(key, value []byte) error) error {
-	if line[0] != '{' && line[0] != '[' || !json.Valid(line) {
+func eachMember(line []byte, row *Row, visit func(key, value []byte, nested bool) error) error {
+	if line[0] != '{' && line[0] != '[' || !isValidJSON(line) {
 		return errJSON
 	}
 	for rest := Trim(line[1 : len(line)-1]); len(rest) > 0; {
@@ -78,10 +102,9 @@ func eachMember(line []byte, row *Row, visit func(key, value []byte) error) erro
 		if line[0] == '{' {
 			key, rest = cutJSON(rest, row)
 		}
-		if value, rest = cutJSON(rest, row); key == nil && len(value) > 0 && value[0] == '{' && json.Valid(value) {
-			return errJSON
-		}
-		if err := visit(key, value); err != nil {
+		first := Trim(rest)[0]
+		value, rest = cutJSON(rest, row)
+		if err := visit(key, value, first == '{' || first == '['); err != nil {
 			return err
 		}
 	}

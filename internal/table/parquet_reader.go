@@ -50,7 +50,7 @@ func (in *Input) openParquet(r io.Reader) (err error) {
 		leaf, _ := file.Schema().Lookup(path...)
 		title := strings.Join(path, ".")
 		if leaf.Node == nil || leaf.MaxRepetitionLevel > 0 {
-			in.Notef("column %q holds lists and is left out", title)
+			in.leaveList(path[0])
 			continue
 		}
 		in.Columns = append(in.Columns, title)

@@ -2,32 +2,48 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
 	"kith/internal/budget"
-	"kith/internal/safefile"
 )
 
 // rejects is the bad rows of one block.
 type rejects struct {
 	file  string
 	count int64
-	line  int64 // of the first
-	cause error // of the first
-	text  []byte
+	line  int64  // of the first
+	cause error  // of the first
+	text  []byte // for each its line, then its cause and its text with their lengths
 }
 
 func (r *rejects) add(line int64, cause error, row []byte) {
 	if r.count++; r.count == 1 {
 		r.line, r.cause = line, cause
 	}
-	r.text = append(appendTSV(r.text, []byte(r.file), true), '\t')
-	r.text = append(appendInt(r.text, line), '\t')
-	r.text = append(appendTSV(r.text, []byte(cause.Error()), false), '\t')
-	r.text = append(appendTSV(r.text, bytes.TrimSuffix(row, []byte("\r")), false), '\n')
+	r.text = binary.AppendUvarint(r.text, uint64(line))
+	r.text = appendSized(appendSized(r.text, []byte(cause.Error())), bytes.TrimSuffix(row, []byte("\r")))
+}
+
+func appendSized(dst, text []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
+}
+
+// addRejects adds the rows that rejects.add has encoded.
+func (b *Block) addRejects(file string, text []byte) {
+	for len(text) > 0 {
+		line, n := binary.Uvarint(text)
+		b.String(file)
+		b.Int(int64(line))
+		text = text[n:]
+		for range 2 {
+			size, n := binary.Uvarint(text)
+			b.Text(text[n:][:size])
+			text = text[n+int(size):]
+		}
+	}
 }
 
 // rejectLog keeps bad rows in a temporary file, to write them out in order at the end.
@@ -42,6 +58,7 @@ type rejectLog struct {
 // piece is the part of the spool that came from one block.
 type piece struct {
 	place
+	name         string
 	offset, size int64
 }
 
@@ -54,7 +71,7 @@ func (l *rejectLog) add(b budget.Budget, at place, bad *rejects) (err error) {
 			return err
 		}
 	}
-	l.pieces = append(l.pieces, piece{at, l.size, int64(len(bad.text))})
+	l.pieces = append(l.pieces, piece{at, bad.file, l.size, int64(len(bad.text))})
 	l.size += int64(len(bad.text))
 	_, err = l.spool.Write(bad.text)
 	return err
@@ -89,18 +106,21 @@ func (r *Reader) Close(path string) error {
 	if l.count > l.allowed {
 		return nil
 	}
-	out, err := safefile.Create(path)
+	w, err := Create(path, []Column{{"file", Text}, {"line", Int}, {"cause", Text}, {"text", Text}}, WithHeader)
 	if err != nil {
 		return err
 	}
-	defer out.Discard()
-	if _, err := io.WriteString(out, "file\tline\tcause\ttext\n"); err != nil {
-		return err
-	}
+	defer w.Discard()
+	block := w.NewBlock()
 	for _, p := range l.pieces {
-		if _, err := io.Copy(out, io.NewSectionReader(spool, p.offset, p.size)); err != nil {
+		text := make([]byte, p.size)
+		if _, err := spool.ReadAt(text, p.offset); err != nil {
+			return err
+		}
+		block.addRejects(p.name, text)
+		if err := w.Append(block); err != nil {
 			return err
 		}
 	}
-	return out.Commit()
+	return w.Commit()
 }
