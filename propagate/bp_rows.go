@@ -92,8 +92,8 @@ func (r rows) collectSums(heard []float32, sums []int64) {
 func (c *rowCoder) load(tile settled) {
 	fields, weights := tile.fields, tile.weights
 	c.fields = fields
+	vec.Lower(fields, c.width)
 	for v, weight := range weights {
-		lowerToZero(fields[v*c.width:][:c.width])
 		c.weights[v] = weight / vec.Unit
 	}
 }
@@ -103,8 +103,7 @@ func (c *rowCoder) Send(run shard.Run, in, out []byte) {
 	for first, step := 0, chunk/c.width; first < len(run.At); first += step {
 		at := run.At[first:min(first+step, len(run.At))]
 		x := c.cavities[:len(at)*c.width]
-		vec.Cavities(x, floatsOrSilence(in, first*c.width, len(x)), at, c.width, c.fields, c.weights)
-		vec.Exp2(x)
+		vec.Odds(x, floatsOrSilence(in, first*c.width, len(x)), at, c.width, c.fields, c.weights)
 		vec.Normalise(x, c.width)
 		if link.dense != nil {
 			vec.Mix(c.mixed[:], x, c.width, link.dense)
@@ -115,11 +114,12 @@ func (c *rowCoder) Send(run shard.Run, in, out []byte) {
 }
 
 func (c *rowCoder) likeliest(run shard.Run, in []byte, classes []uint8) {
-	bias := c.ofChances(func(class int) float64 { return c.in.Model.Shares[class] })
 	for i := range run.At {
 		x := c.cavities[:c.width]
-		vec.Cavities(x, floatsOrSilence(in, i*c.width, c.width), run.At[i:i+1], c.width, c.fields, c.weights)
-		add(x, x, bias)
-		classes[i] = uint8(slices.Index(x, slices.Max(x)))
+		vec.Odds(x, floatsOrSilence(in, i*c.width, c.width), run.At[i:i+1], c.width, c.fields, c.weights)
+		for class, share := range c.in.Model.Shares {
+			x[class] *= float32(share)
+		}
+		classes[i] = uint8(slices.Index(x, slices.Max(x[:c.classes])))
 	}
 }

@@ -89,12 +89,9 @@ func (c *gradedCoder) Send(run shard.Run, in, out []byte) {
 	c.eachChunk(run, in, func(first int, piece shard.Run, rows []byte) {
 		outgoing := c.outgoing[:len(piece.At)*c.width]
 		c.rowCoder.Send(piece, rows, shard.Bytes(outgoing))
-		for at := 0; at < len(outgoing); at += c.width {
-			row := outgoing[at:][:c.classes]
-			lowerToZero(row)
-			for class, x := range row {
-				c.grades[at+class] = uint8(min(int32(float32(math.Sqrt(float64(-x*perUnit)))+0.5), top))
-			}
+		vec.Lower(outgoing, c.width)
+		for i, x := range outgoing {
+			c.grades[i] = uint8(min(int32(float32(math.Sqrt(float64(-x*perUnit)))+0.5), top))
 		}
 		vec.Pack(out[first*c.code.bits()/8:], c.grades[:len(outgoing)], c.code.size)
 	})

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"kith/internal/fault"
+	"kith/internal/vec"
 	"kith/propagate/model"
 	"kith/shard"
 )
@@ -193,7 +194,7 @@ func (in *inference) recentre() {
 			return chance
 		})
 		if in.width > 1 {
-			lowerToZero(offset)
+			vec.Lower(offset, in.width)
 			clear(offset[in.classes:])
 		}
 		in.offsets = append(in.offsets, offset)

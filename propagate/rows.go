@@ -81,23 +81,10 @@ func (r rows) probabilities(dst, evidence, bias []float32) {
 		for class, x := range evidence[at:][:r.width] {
 			row[class] = x + bias[class]
 		}
-		lowerToZero(row)
 	}
+	vec.Lower(dst, r.width)
 	vec.Exp2(dst)
 	vec.Normalise(dst, r.width)
-}
-
-// lowerToZero shifts a row so that its largest number is zero.
-func lowerToZero(row []float32) {
-	top := row[0]
-	for _, x := range row[1:] {
-		if x > top {
-			top = x
-		}
-	}
-	for i := range row {
-		row[i] -= top
-	}
 }
 
 func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }

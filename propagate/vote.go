@@ -2,6 +2,7 @@ package propagate
 
 import (
 	"context"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -178,11 +179,16 @@ func (c *voteCoder) eachChunk(run shard.Run, in []byte, visit func(first int, at
 func (c *voteCoder) Receive(run shard.Run, in []byte) {
 	ballots, sums, width := c.ballots[run.Type], c.sums, c.width
 	c.eachChunk(run, in, func(_ int, at []uint16, symbols []uint8) {
-		for i, symbol := range symbols {
-			b := ballots[symbol]
-			sums[int(at[i])*width+int(b.class)] += int64(b.worth)
-		}
+		countBallots(sums, width, at, symbols, ballots)
 	})
+}
+
+func countBallots(sums []int64, width int, at []uint16, symbols []uint8, ballots *[256]ballot) {
+	at, _ = at[:len(symbols)], ballots[0]
+	for i, symbol := range symbols {
+		b := &ballots[symbol]
+		sums[int(at[i])*width+int(b.class)] += int64(b.worth)
+	}
 }
 
 func (c *voteCoder) collect(_ *shard.Tile, heard []float32) { c.collectSums(heard, c.sums) }
@@ -199,28 +205,14 @@ func (c *voteCoder) load(tile settled) {
 		}
 		// Of classes that tie, the first from a place that the node's name chooses wins.
 		start := int(fact.Draw) * c.classes >> 8
-		best, second, top, next, low := start, start, scores[start], float32(-2*certain), scores[start]
-		for i := 1; i < c.classes; i++ {
-			class := start + i
-			if class >= c.classes {
-				class -= c.classes
-			}
-			switch score := scores[class]; {
-			case score > top+tie:
-				best, second, top, next = class, best, score, top
-			case score > next+tie:
-				second, next = class, score
-			}
-			if scores[class] < low {
-				low = scores[class]
-			}
-		}
+		best, second := bestTwo(scores, start)
+		top, next := scores[best], scores[second]
 		gap := top - next + tie
-		if (second-start+c.classes)%c.classes < (best-start+c.classes)%c.classes {
+		if uint8(second-start) < uint8(best-start) {
 			gap -= 2 * tie
 		}
-		if c.abstain >= 0 && fact.Flags&(Labelled|Prior) == 0 && next-low <= tie {
-			if second = c.abstain; top-low <= tie {
+		if c.abstain >= 0 && fact.Flags&(Labelled|Prior) == 0 && next-slices.Min(scores) <= tie {
+			if second = c.abstain; top-next <= tie {
 				best = c.abstain
 			}
 			gap = top - next - tie
@@ -229,9 +221,21 @@ func (c *voteCoder) load(tile settled) {
 	}
 }
 
+// bestTwo returns the classes with the highest scores. It compares keys that
+// order as the scores do and end in the turn of the class, and so has no branches.
+func bestTwo(scores []float32, start int) (best, second int) {
+	var top, next int64 = math.MinInt64, math.MinInt64
+	for class, score := range scores {
+		ordered := int32(math.Float32bits(score + 0)) // without a negative zero
+		key := int64(ordered^(ordered>>31&math.MaxInt32))<<8 | int64(^uint8(class-start))
+		top, next = max(top, key), max(next, min(top, key))
+	}
+	return int(^uint8(top) + uint8(start)), int(^uint8(next) + uint8(start))
+}
+
 func (c *voteCoder) vote(run shard.Run, at []uint16, symbols, sent []uint8) {
 	ballots, voters := c.ballots[run.Type], c.voters
-	at, sent = at[:len(symbols)], sent[:len(symbols)]
+	at, sent, _, _ = at[:len(symbols)], sent[:len(symbols)], ballots[0], voters[0]
 	for i, symbol := range symbols {
 		v, b := voters[at[i]], ballots[symbol]
 		choice, worth := v.best, b.worth

@@ -20,10 +20,13 @@ func relayAVX2(out *float32, in *float32, at *uint16, n int, senders *float32, l
 func addRowsAVX2(sums *int64, at *uint16, in *float32, n int, width int)
 
 //go:noescape
-func cavitiesAVX2(dst *float32, in *float32, at *uint16, n int, width int, fields *float32, weights *float32)
+func oddsAVX2(dst *float32, in *float32, at *uint16, n int, width int, fields *float32, weights *float32)
 
 //go:noescape
 func normaliseAVX2(x *float32, n int, width int)
+
+//go:noescape
+func lowerAVX2(x *float32, n int, width int)
 
 //go:noescape
 func mixAVX2(dst *float32, x *float32, n int, width int, matrix *float32)
@@ -33,6 +36,12 @@ func countAVX2(tally *uint8, at *uint16, in *byte, words int)
 
 //go:noescape
 func chooseAVX2(out *byte, in *byte, at *uint16, n int, choices *uint8)
+
+//go:noescape
+func unpackAVX2(dst *uint8, packed *byte, n int, size int, masks *uint64)
+
+//go:noescape
+func packAVX2(packed *byte, symbols *uint8, n int, size int, masks *uint64)
 
 //go:noescape
 func decodeAVX2(dst *float32, packed *byte, groups int, size int, values *float32)

@@ -153,7 +153,7 @@ DATA x41a68270<>+24(SB)/8, $0x41a6827041a68270
 GLOBL x41a68270<>(SB), RODATA|NOPTR, $32
 
 // func log2AVX2(dst *float32, x *float32, n int, gain float32, floor float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX, AVX2, MMX+, SSE
 TEXT ·log2AVX2(SB), NOSPLIT, $64-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         x+8(FP), CX
@@ -169,99 +169,101 @@ TEXT ·log2AVX2(SB), NOSPLIT, $64-32
 	JMP          l6
 
 l5:
-	VMOVUPS   (CX)(BX*4), Y0
-	VMOVUPS   32(CX)(BX*4), Y1
-	VMOVUPS   64(CX)(BX*4), Y2
-	VMOVUPS   96(CX)(BX*4), Y3
-	VMULPS    (SP), Y0, Y0
-	VMULPS    (SP), Y1, Y1
-	VMULPS    (SP), Y2, Y2
-	VMULPS    (SP), Y3, Y3
-	VADDPS    32(SP), Y0, Y0
-	VADDPS    32(SP), Y1, Y1
-	VADDPS    32(SP), Y2, Y2
-	VADDPS    32(SP), Y3, Y3
-	VMOVUPS   x3f800000<>+0(SB), Y4
-	VMOVUPS   x3f800000<>+0(SB), Y5
-	VMOVUPS   x3f800000<>+0(SB), Y6
-	VMOVUPS   x3f800000<>+0(SB), Y7
-	VPSUBD    Y4, Y0, Y8
-	VPSUBD    Y5, Y1, Y9
-	VPSUBD    Y6, Y2, Y10
-	VPSUBD    Y7, Y3, Y11
-	VPADDD    x00400000<>+0(SB), Y8, Y8
-	VPADDD    x00400000<>+0(SB), Y9, Y9
-	VPADDD    x00400000<>+0(SB), Y10, Y10
-	VPADDD    x00400000<>+0(SB), Y11, Y11
-	VPAND     xff800000<>+0(SB), Y8, Y8
-	VPAND     xff800000<>+0(SB), Y9, Y9
-	VPAND     xff800000<>+0(SB), Y10, Y10
-	VPAND     xff800000<>+0(SB), Y11, Y11
-	VPADDD    Y8, Y4, Y4
-	VPADDD    Y9, Y5, Y5
-	VPADDD    Y10, Y6, Y6
-	VPADDD    Y11, Y7, Y7
-	VSUBPS    Y4, Y0, Y12
-	VSUBPS    Y5, Y1, Y13
-	VSUBPS    Y6, Y2, Y14
-	VSUBPS    Y7, Y3, Y15
-	VADDPS    Y4, Y0, Y0
-	VADDPS    Y5, Y1, Y1
-	VADDPS    Y6, Y2, Y2
-	VADDPS    Y7, Y3, Y3
-	VDIVPS    Y0, Y12, Y12
-	VDIVPS    Y1, Y13, Y13
-	VDIVPS    Y2, Y14, Y14
-	VDIVPS    Y3, Y15, Y15
-	VCVTDQ2PS Y8, Y8
-	VCVTDQ2PS Y9, Y9
-	VCVTDQ2PS Y10, Y10
-	VCVTDQ2PS Y11, Y11
-	VADDPS    Y8, Y8, Y8
-	VADDPS    Y9, Y9, Y9
-	VADDPS    Y10, Y10, Y10
-	VADDPS    Y11, Y11, Y11
-	VMULPS    Y12, Y12, Y4
-	VMULPS    Y13, Y13, Y5
-	VMULPS    Y14, Y14, Y6
-	VMULPS    Y15, Y15, Y7
-	VMULPS    x4ad30bb1<>+0(SB), Y4, Y0
-	VMULPS    x4ad30bb1<>+0(SB), Y5, Y1
-	VMULPS    x4ad30bb1<>+0(SB), Y6, Y2
-	VMULPS    x4ad30bb1<>+0(SB), Y7, Y3
-	VADDPS    x4b13bb63<>+0(SB), Y0, Y0
-	VADDPS    x4b13bb63<>+0(SB), Y1, Y1
-	VADDPS    x4b13bb63<>+0(SB), Y2, Y2
-	VADDPS    x4b13bb63<>+0(SB), Y3, Y3
-	VMULPS    Y4, Y0, Y0
-	VMULPS    Y5, Y1, Y1
-	VMULPS    Y6, Y2, Y2
-	VMULPS    Y7, Y3, Y3
-	VADDPS    x4b76384f<>+0(SB), Y0, Y0
-	VADDPS    x4b76384f<>+0(SB), Y1, Y1
-	VADDPS    x4b76384f<>+0(SB), Y2, Y2
-	VADDPS    x4b76384f<>+0(SB), Y3, Y3
-	VMULPS    Y4, Y0, Y0
-	VMULPS    Y5, Y1, Y1
-	VMULPS    Y6, Y2, Y2
-	VMULPS    Y7, Y3, Y3
-	VADDPS    x4c38aa3b<>+0(SB), Y0, Y0
-	VADDPS    x4c38aa3b<>+0(SB), Y1, Y1
-	VADDPS    x4c38aa3b<>+0(SB), Y2, Y2
-	VADDPS    x4c38aa3b<>+0(SB), Y3, Y3
-	VMULPS    Y12, Y0, Y0
-	VMULPS    Y13, Y1, Y1
-	VMULPS    Y14, Y2, Y2
-	VMULPS    Y15, Y3, Y3
-	VADDPS    Y8, Y0, Y0
-	VADDPS    Y9, Y1, Y1
-	VADDPS    Y10, Y2, Y2
-	VADDPS    Y11, Y3, Y3
-	VMOVUPS   Y0, (AX)(BX*4)
-	VMOVUPS   Y1, 32(AX)(BX*4)
-	VMOVUPS   Y2, 64(AX)(BX*4)
-	VMOVUPS   Y3, 96(AX)(BX*4)
-	ADDQ      $+32, BX
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VMOVUPS    32(CX)(BX*4), Y1
+	VMOVUPS    64(CX)(BX*4), Y2
+	VMOVUPS    96(CX)(BX*4), Y3
+	VMULPS     (SP), Y0, Y0
+	VMULPS     (SP), Y1, Y1
+	VMULPS     (SP), Y2, Y2
+	VMULPS     (SP), Y3, Y3
+	VADDPS     32(SP), Y0, Y0
+	VADDPS     32(SP), Y1, Y1
+	VADDPS     32(SP), Y2, Y2
+	VADDPS     32(SP), Y3, Y3
+	VMOVUPS    x3f800000<>+0(SB), Y4
+	VMOVUPS    x3f800000<>+0(SB), Y5
+	VMOVUPS    x3f800000<>+0(SB), Y6
+	VMOVUPS    x3f800000<>+0(SB), Y7
+	VPSUBD     Y4, Y0, Y8
+	VPSUBD     Y5, Y1, Y9
+	VPSUBD     Y6, Y2, Y10
+	VPSUBD     Y7, Y3, Y11
+	VPADDD     x00400000<>+0(SB), Y8, Y8
+	VPADDD     x00400000<>+0(SB), Y9, Y9
+	VPADDD     x00400000<>+0(SB), Y10, Y10
+	VPADDD     x00400000<>+0(SB), Y11, Y11
+	VPAND      xff800000<>+0(SB), Y8, Y8
+	VPAND      xff800000<>+0(SB), Y9, Y9
+	VPAND      xff800000<>+0(SB), Y10, Y10
+	VPAND      xff800000<>+0(SB), Y11, Y11
+	VPADDD     Y8, Y4, Y4
+	VPADDD     Y9, Y5, Y5
+	VPADDD     Y10, Y6, Y6
+	VPADDD     Y11, Y7, Y7
+	VSUBPS     Y4, Y0, Y12
+	VSUBPS     Y5, Y1, Y13
+	VSUBPS     Y6, Y2, Y14
+	VSUBPS     Y7, Y3, Y15
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VDIVPS     Y0, Y12, Y12
+	VDIVPS     Y1, Y13, Y13
+	VDIVPS     Y2, Y14, Y14
+	VDIVPS     Y3, Y15, Y15
+	VCVTDQ2PS  Y8, Y8
+	VCVTDQ2PS  Y9, Y9
+	VCVTDQ2PS  Y10, Y10
+	VCVTDQ2PS  Y11, Y11
+	VADDPS     Y8, Y8, Y8
+	VADDPS     Y9, Y9, Y9
+	VADDPS     Y10, Y10, Y10
+	VADDPS     Y11, Y11, Y11
+	VMULPS     Y12, Y12, Y4
+	VMULPS     Y13, Y13, Y5
+	VMULPS     Y14, Y14, Y6
+	VMULPS     Y15, Y15, Y7
+	VMULPS     x4ad30bb1<>+0(SB), Y4, Y0
+	VMULPS     x4ad30bb1<>+0(SB), Y5, Y1
+	VMULPS     x4ad30bb1<>+0(SB), Y6, Y2
+	VMULPS     x4ad30bb1<>+0(SB), Y7, Y3
+	VADDPS     x4b13bb63<>+0(SB), Y0, Y0
+	VADDPS     x4b13bb63<>+0(SB), Y1, Y1
+	VADDPS     x4b13bb63<>+0(SB), Y2, Y2
+	VADDPS     x4b13bb63<>+0(SB), Y3, Y3
+	VMULPS     Y4, Y0, Y0
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VADDPS     x4b76384f<>+0(SB), Y0, Y0
+	VADDPS     x4b76384f<>+0(SB), Y1, Y1
+	VADDPS     x4b76384f<>+0(SB), Y2, Y2
+	VADDPS     x4b76384f<>+0(SB), Y3, Y3
+	VMULPS     Y4, Y0, Y0
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VADDPS     x4c38aa3b<>+0(SB), Y0, Y0
+	VADDPS     x4c38aa3b<>+0(SB), Y1, Y1
+	VADDPS     x4c38aa3b<>+0(SB), Y2, Y2
+	VADDPS     x4c38aa3b<>+0(SB), Y3, Y3
+	VMULPS     Y12, Y0, Y0
+	VMULPS     Y13, Y1, Y1
+	VMULPS     Y14, Y2, Y2
+	VMULPS     Y15, Y3, Y3
+	VADDPS     Y8, Y0, Y0
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y10, Y2, Y2
+	VADDPS     Y11, Y3, Y3
+	VMOVUPS    Y0, (AX)(BX*4)
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VMOVUPS    Y2, 64(AX)(BX*4)
+	VMOVUPS    Y3, 96(AX)(BX*4)
+	ADDQ       $+32, BX
 
 l6:
 	CMPQ BX, SI
@@ -270,30 +272,31 @@ l6:
 	JMP  l8
 
 l7:
-	VMOVUPS   (CX)(BX*4), Y0
-	VMULPS    (SP), Y0, Y0
-	VADDPS    32(SP), Y0, Y0
-	VMOVUPS   x3f800000<>+0(SB), Y1
-	VPSUBD    Y1, Y0, Y2
-	VPADDD    x00400000<>+0(SB), Y2, Y2
-	VPAND     xff800000<>+0(SB), Y2, Y2
-	VPADDD    Y2, Y1, Y1
-	VSUBPS    Y1, Y0, Y3
-	VADDPS    Y1, Y0, Y0
-	VDIVPS    Y0, Y3, Y3
-	VCVTDQ2PS Y2, Y2
-	VADDPS    Y2, Y2, Y2
-	VMULPS    Y3, Y3, Y1
-	VMULPS    x4ad30bb1<>+0(SB), Y1, Y0
-	VADDPS    x4b13bb63<>+0(SB), Y0, Y0
-	VMULPS    Y1, Y0, Y0
-	VADDPS    x4b76384f<>+0(SB), Y0, Y0
-	VMULPS    Y1, Y0, Y0
-	VADDPS    x4c38aa3b<>+0(SB), Y0, Y0
-	VMULPS    Y3, Y0, Y0
-	VADDPS    Y2, Y0, Y0
-	VMOVUPS   Y0, (AX)(BX*4)
-	ADDQ      $+8, BX
+	PREFETCHT0 2048(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y0
+	VMULPS     (SP), Y0, Y0
+	VADDPS     32(SP), Y0, Y0
+	VMOVUPS    x3f800000<>+0(SB), Y1
+	VPSUBD     Y1, Y0, Y2
+	VPADDD     x00400000<>+0(SB), Y2, Y2
+	VPAND      xff800000<>+0(SB), Y2, Y2
+	VPADDD     Y2, Y1, Y1
+	VSUBPS     Y1, Y0, Y3
+	VADDPS     Y1, Y0, Y0
+	VDIVPS     Y0, Y3, Y3
+	VCVTDQ2PS  Y2, Y2
+	VADDPS     Y2, Y2, Y2
+	VMULPS     Y3, Y3, Y1
+	VMULPS     x4ad30bb1<>+0(SB), Y1, Y0
+	VADDPS     x4b13bb63<>+0(SB), Y0, Y0
+	VMULPS     Y1, Y0, Y0
+	VADDPS     x4b76384f<>+0(SB), Y0, Y0
+	VMULPS     Y1, Y0, Y0
+	VADDPS     x4c38aa3b<>+0(SB), Y0, Y0
+	VMULPS     Y3, Y0, Y0
+	VADDPS     Y2, Y0, Y0
+	VMOVUPS    Y0, (AX)(BX*4)
+	ADDQ       $+8, BX
 
 l8:
 	CMPQ BX, DX
@@ -908,9 +911,9 @@ l15:
 	VZEROUPPER
 	RET
 
-// func cavitiesAVX2(dst *float32, in *float32, at *uint16, n int, width int, fields *float32, weights *float32)
-// Requires: AVX, MMX+
-TEXT ·cavitiesAVX2(SB), NOSPLIT, $0-56
+// func oddsAVX2(dst *float32, in *float32, at *uint16, n int, width int, fields *float32, weights *float32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·oddsAVX2(SB), NOSPLIT, $0-56
 	MOVQ dst+0(FP), AX
 	MOVQ in+8(FP), CX
 	MOVQ at+16(FP), DX
@@ -922,21 +925,37 @@ TEXT ·cavitiesAVX2(SB), NOSPLIT, $0-56
 	JNE  l26
 
 l25:
-	PREFETCHT0   1024(CX)
-	MOVWLZX      (DX), R9
-	VBROADCASTSS (SI)(R9*4), Y0
-	IMULQ        R8, R9
-	LEAQ         (BX)(R9*4), R9
-	VMULPS       (CX), X0, X0
-	VMOVUPS      (R9), X1
-	VSUBPS       X0, X1, X1
-	VMOVUPS      X1, (AX)
-	LEAQ         (AX)(R8*4), AX
-	LEAQ         (CX)(R8*4), CX
-	ADDQ         $0x02, DX
-	DECQ         DI
-	JNZ          l25
-	JMP          l24
+	PREFETCHT0     1024(CX)
+	MOVWLZX        (DX), R9
+	VBROADCASTSS   (SI)(R9*4), Y0
+	IMULQ          R8, R9
+	LEAQ           (BX)(R9*4), R9
+	VBROADCASTF128 (CX), Y1
+	VBROADCASTF128 (R9), Y2
+	VMULPS         Y0, Y1, Y1
+	VSUBPS         Y1, Y2, Y2
+	VMAXPS         xc2700000<>+0(SB), Y2, Y2
+	VMINPS         x42c80000<>+0(SB), Y2, Y2
+	VADDPS         x4b400000<>+0(SB), Y2, Y0
+	VSUBPS         x4b400000<>+0(SB), Y0, Y1
+	VSUBPS         Y1, Y2, Y2
+	VMULPS         Y2, Y2, Y1
+	VMULPS         x3d6c9820<>+0(SB), Y1, Y3
+	VADDPS         x40e6d4ca<>+0(SB), Y3, Y3
+	VMULPS         Y2, Y3, Y3
+	VADDPS         x41a68270<>+0(SB), Y1, Y1
+	VADDPS         Y3, Y1, Y2
+	VPSLLD         $0x17, Y0, Y0
+	VPADDD         Y0, Y2, Y2
+	VSUBPS         Y3, Y1, Y1
+	VDIVPS         Y1, Y2, Y2
+	VMOVUPS        X2, (AX)
+	LEAQ           (AX)(R8*4), AX
+	LEAQ           (CX)(R8*4), CX
+	ADDQ           $0x02, DX
+	DECQ           DI
+	JNZ            l25
+	JMP            l24
 
 l26:
 	CMPQ R8, $+8
@@ -948,10 +967,26 @@ l27:
 	VBROADCASTSS (SI)(R9*4), Y0
 	IMULQ        R8, R9
 	LEAQ         (BX)(R9*4), R9
-	VMULPS       (CX), Y0, Y0
-	VMOVUPS      (R9), Y1
-	VSUBPS       Y0, Y1, Y1
-	VMOVUPS      Y1, (AX)
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (R9), Y2
+	VMULPS       Y0, Y1, Y1
+	VSUBPS       Y1, Y2, Y2
+	VMAXPS       xc2700000<>+0(SB), Y2, Y2
+	VMINPS       x42c80000<>+0(SB), Y2, Y2
+	VADDPS       x4b400000<>+0(SB), Y2, Y0
+	VSUBPS       x4b400000<>+0(SB), Y0, Y1
+	VSUBPS       Y1, Y2, Y2
+	VMULPS       Y2, Y2, Y1
+	VMULPS       x3d6c9820<>+0(SB), Y1, Y3
+	VADDPS       x40e6d4ca<>+0(SB), Y3, Y3
+	VMULPS       Y2, Y3, Y3
+	VADDPS       x41a68270<>+0(SB), Y1, Y1
+	VADDPS       Y3, Y1, Y2
+	VPSLLD       $0x17, Y0, Y0
+	VPADDD       Y0, Y2, Y2
+	VSUBPS       Y3, Y1, Y1
+	VDIVPS       Y1, Y2, Y2
+	VMOVUPS      Y2, (AX)
 	LEAQ         (AX)(R8*4), AX
 	LEAQ         (CX)(R8*4), CX
 	ADDQ         $0x02, DX
@@ -971,9 +1006,25 @@ l29:
 	JMP          l32
 
 l31:
-	VMULPS  (CX)(R10*4), Y0, Y1
+	VMOVUPS (CX)(R10*4), Y1
 	VMOVUPS (R9)(R10*4), Y2
+	VMULPS  Y0, Y1, Y1
 	VSUBPS  Y1, Y2, Y2
+	VMAXPS  xc2700000<>+0(SB), Y2, Y2
+	VMINPS  x42c80000<>+0(SB), Y2, Y2
+	VADDPS  x4b400000<>+0(SB), Y2, Y1
+	VSUBPS  x4b400000<>+0(SB), Y1, Y3
+	VSUBPS  Y3, Y2, Y2
+	VMULPS  Y2, Y2, Y3
+	VMULPS  x3d6c9820<>+0(SB), Y3, Y4
+	VADDPS  x40e6d4ca<>+0(SB), Y4, Y4
+	VMULPS  Y2, Y4, Y4
+	VADDPS  x41a68270<>+0(SB), Y3, Y3
+	VADDPS  Y4, Y3, Y2
+	VPSLLD  $0x17, Y1, Y1
+	VPADDD  Y1, Y2, Y2
+	VSUBPS  Y4, Y3, Y3
+	VDIVPS  Y3, Y2, Y2
 	VMOVUPS Y2, (AX)(R10*4)
 	ADDQ    $+8, R10
 
@@ -984,11 +1035,27 @@ l32:
 	JMP  l34
 
 l33:
-	VMULPS  (CX)(R10*4), X0, X1
-	VMOVUPS (R9)(R10*4), X2
-	VSUBPS  X1, X2, X2
-	VMOVUPS X2, (AX)(R10*4)
-	ADDQ    $+4, R10
+	VBROADCASTF128 (CX)(R10*4), Y1
+	VBROADCASTF128 (R9)(R10*4), Y2
+	VMULPS         Y0, Y1, Y1
+	VSUBPS         Y1, Y2, Y2
+	VMAXPS         xc2700000<>+0(SB), Y2, Y2
+	VMINPS         x42c80000<>+0(SB), Y2, Y2
+	VADDPS         x4b400000<>+0(SB), Y2, Y1
+	VSUBPS         x4b400000<>+0(SB), Y1, Y3
+	VSUBPS         Y3, Y2, Y2
+	VMULPS         Y2, Y2, Y3
+	VMULPS         x3d6c9820<>+0(SB), Y3, Y4
+	VADDPS         x40e6d4ca<>+0(SB), Y4, Y4
+	VMULPS         Y2, Y4, Y4
+	VADDPS         x41a68270<>+0(SB), Y3, Y3
+	VADDPS         Y4, Y3, Y2
+	VPSLLD         $0x17, Y1, Y1
+	VPADDD         Y1, Y2, Y2
+	VSUBPS         Y4, Y3, Y3
+	VDIVPS         Y3, Y2, Y2
+	VMOVUPS        X2, (AX)(R10*4)
+	ADDQ           $+4, R10
 
 l34:
 	CMPQ R10, R11
@@ -1013,7 +1080,7 @@ TEXT ·normaliseAVX2(SB), NOSPLIT, $0-24
 	JNE  l37
 
 l36:
-	VXORPS      Y0, Y0, Y0
+	VMOVUPS     x00000000<>+0(SB), Y0
 	VADDPS      (AX), X0, X0
 	VSHUFPS     $0x4e, X0, X0, X1
 	VADDPS      X1, X0, X0
@@ -1033,7 +1100,7 @@ l37:
 	JNE  l39
 
 l38:
-	VXORPS      Y0, Y0, Y0
+	VMOVUPS     x00000000<>+0(SB), Y0
 	VADDPS      (AX), X0, X0
 	VADDPS      16(AX), X0, X0
 	VSHUFPS     $0x4e, X0, X0, X1
@@ -1051,10 +1118,10 @@ l38:
 
 l39:
 l40:
-	VXORPS Y0, Y0, Y0
-	XORQ   BX, BX
-	LEAQ   -4(DX), SI
-	JMP    l43
+	VMOVUPS x00000000<>+0(SB), Y0
+	XORQ    BX, BX
+	LEAQ    -4(DX), SI
+	JMP     l43
 
 l42:
 	VADDPS (AX)(BX*4), X0, X0
@@ -1101,6 +1168,116 @@ l35:
 	VZEROUPPER
 	RET
 
+DATA x00000000<>+0(SB)/8, $0x0000000000000000
+DATA x00000000<>+8(SB)/8, $0x0000000000000000
+DATA x00000000<>+16(SB)/8, $0x0000000000000000
+DATA x00000000<>+24(SB)/8, $0x0000000000000000
+GLOBL x00000000<>(SB), RODATA|NOPTR, $32
+
+// func lowerAVX2(x *float32, n int, width int)
+// Requires: AVX
+TEXT ·lowerAVX2(SB), NOSPLIT, $0-24
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), CX
+	MOVQ width+16(FP), DX
+	CMPQ DX, $+4
+	JNE  l50
+
+l49:
+	VMOVUPS     xff7fffff<>+0(SB), Y0
+	VMAXPS      (AX), X0, X0
+	VSHUFPS     $0x4e, X0, X0, X1
+	VMAXPS      X1, X0, X0
+	VSHUFPS     $0xb1, X0, X0, X1
+	VMAXPS      X1, X0, X0
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VMOVUPS     (AX), X1
+	VSUBPS      X0, X1, X1
+	VMOVUPS     X1, (AX)
+	LEAQ        (AX)(DX*4), AX
+	DECQ        CX
+	JNZ         l49
+	JMP         l48
+
+l50:
+	CMPQ DX, $+8
+	JNE  l52
+
+l51:
+	VMOVUPS     xff7fffff<>+0(SB), Y0
+	VMAXPS      (AX), X0, X0
+	VMAXPS      16(AX), X0, X0
+	VSHUFPS     $0x4e, X0, X0, X1
+	VMAXPS      X1, X0, X0
+	VSHUFPS     $0xb1, X0, X0, X1
+	VMAXPS      X1, X0, X0
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VMOVUPS     (AX), Y1
+	VSUBPS      Y0, Y1, Y1
+	VMOVUPS     Y1, (AX)
+	LEAQ        (AX)(DX*4), AX
+	DECQ        CX
+	JNZ         l51
+	JMP         l48
+
+l52:
+l53:
+	VMOVUPS xff7fffff<>+0(SB), Y0
+	XORQ    BX, BX
+	LEAQ    -4(DX), SI
+	JMP     l56
+
+l55:
+	VMAXPS (AX)(BX*4), X0, X0
+	ADDQ   $+4, BX
+
+l56:
+	CMPQ        BX, SI
+	JLE         l55
+	VSHUFPS     $0x4e, X0, X0, X1
+	VMAXPS      X1, X0, X0
+	VSHUFPS     $0xb1, X0, X0, X1
+	VMAXPS      X1, X0, X0
+	VINSERTF128 $0x01, X0, Y0, Y0
+	XORQ        BX, BX
+	LEAQ        -8(DX), SI
+	JMP         l58
+
+l57:
+	VMOVUPS (AX)(BX*4), Y1
+	VSUBPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $+8, BX
+
+l58:
+	CMPQ BX, SI
+	JLE  l57
+	LEAQ -4(DX), SI
+	JMP  l60
+
+l59:
+	VMOVUPS (AX)(BX*4), X1
+	VSUBPS  X0, X1, X1
+	VMOVUPS X1, (AX)(BX*4)
+	ADDQ    $+4, BX
+
+l60:
+	CMPQ BX, SI
+	JLE  l59
+	LEAQ (AX)(DX*4), AX
+	DECQ CX
+	JNZ  l53
+
+l48:
+	VZEROUPPER
+	RET
+
+DATA xff7fffff<>+0(SB)/8, $0xff7fffffff7fffff
+DATA xff7fffff<>+8(SB)/8, $0xff7fffffff7fffff
+DATA xff7fffff<>+16(SB)/8, $0xff7fffffff7fffff
+DATA xff7fffff<>+24(SB)/8, $0xff7fffffff7fffff
+GLOBL xff7fffff<>(SB), RODATA|NOPTR, $32
+
 // func mixAVX2(dst *float32, x *float32, n int, width int, matrix *float32)
 // Requires: AVX
 TEXT ·mixAVX2(SB), NOSPLIT, $0-40
@@ -1110,9 +1287,9 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+16(FP), BX
 	MOVQ width+24(FP), SI
 	CMPQ SI, $+4
-	JNE  l50
+	JNE  l63
 
-l49:
+l62:
 	VXORPS       X0, X0, X0
 	LEAQ         (DX), DI
 	VBROADCASTSS (CX), X1
@@ -1135,14 +1312,14 @@ l49:
 	LEAQ         (AX)(SI*4), AX
 	LEAQ         (CX)(SI*4), CX
 	DECQ         BX
-	JNZ          l49
-	JMP          l48
+	JNZ          l62
+	JMP          l61
 
-l50:
+l63:
 	CMPQ SI, $+8
-	JNE  l52
+	JNE  l65
 
-l51:
+l64:
 	VXORPS       Y0, Y0, Y0
 	LEAQ         (DX), DI
 	VBROADCASTSS (CX), Y1
@@ -1181,16 +1358,16 @@ l51:
 	LEAQ         (AX)(SI*4), AX
 	LEAQ         (CX)(SI*4), CX
 	DECQ         BX
-	JNZ          l51
-	JMP          l48
+	JNZ          l64
+	JMP          l61
 
-l52:
-l53:
+l65:
+l66:
 	XORQ DI, DI
 	LEAQ -32(SI), R8
-	JMP  l56
+	JMP  l69
 
-l55:
+l68:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1198,9 +1375,9 @@ l55:
 	LEAQ   (DX)(DI*4), R9
 	XORQ   R10, R10
 	LEAQ   -1(SI), R11
-	JMP    l58
+	JMP    l71
 
-l57:
+l70:
 	VBROADCASTSS (CX)(R10*4), Y4
 	VMULPS       (R9), Y4, Y5
 	VADDPS       Y5, Y0, Y0
@@ -1213,76 +1390,76 @@ l57:
 	LEAQ         (R9)(SI*4), R9
 	ADDQ         $+1, R10
 
-l58:
+l71:
 	CMPQ    R10, R11
-	JLE     l57
+	JLE     l70
 	VMOVUPS Y0, (AX)(DI*4)
 	VMOVUPS Y1, 32(AX)(DI*4)
 	VMOVUPS Y2, 64(AX)(DI*4)
 	VMOVUPS Y3, 96(AX)(DI*4)
 	ADDQ    $+32, DI
 
-l56:
+l69:
 	CMPQ DI, R8
-	JLE  l55
+	JLE  l68
 	LEAQ -8(SI), R8
-	JMP  l60
+	JMP  l73
 
-l59:
+l72:
 	VXORPS Y0, Y0, Y0
 	LEAQ   (DX)(DI*4), R9
 	XORQ   R10, R10
 	LEAQ   -1(SI), R11
-	JMP    l62
+	JMP    l75
 
-l61:
+l74:
 	VBROADCASTSS (CX)(R10*4), Y1
 	VMULPS       (R9), Y1, Y1
 	VADDPS       Y1, Y0, Y0
 	LEAQ         (R9)(SI*4), R9
 	ADDQ         $+1, R10
 
-l62:
+l75:
 	CMPQ    R10, R11
-	JLE     l61
+	JLE     l74
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 
-l60:
+l73:
 	CMPQ DI, R8
-	JLE  l59
+	JLE  l72
 	LEAQ -4(SI), R8
-	JMP  l64
+	JMP  l77
 
-l63:
+l76:
 	VXORPS X0, X0, X0
 	LEAQ   (DX)(DI*4), R9
 	XORQ   R10, R10
 	LEAQ   -1(SI), R11
-	JMP    l66
+	JMP    l79
 
-l65:
+l78:
 	VBROADCASTSS (CX)(R10*4), X1
 	VMULPS       (R9), X1, X1
 	VADDPS       X1, X0, X0
 	LEAQ         (R9)(SI*4), R9
 	ADDQ         $+1, R10
 
-l66:
+l79:
 	CMPQ    R10, R11
-	JLE     l65
+	JLE     l78
 	VMOVUPS X0, (AX)(DI*4)
 	ADDQ    $+4, DI
 
-l64:
+l77:
 	CMPQ DI, R8
-	JLE  l63
+	JLE  l76
 	LEAQ (AX)(SI*4), AX
 	LEAQ (CX)(SI*4), CX
 	DECQ BX
-	JNZ  l53
+	JNZ  l66
 
-l48:
+l61:
 	VZEROUPPER
 	RET
 
@@ -1295,9 +1472,9 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-32
 	MOVQ words+24(FP), BX
 	XORQ SI, SI
 	LEAQ -1(BX), BX
-	JMP  l68
+	JMP  l81
 
-l67:
+l80:
 	PREFETCHT0 1024(CX)
 	PREFETCHT0 1088(CX)
 	MOVQ       (DX)(SI*8), DI
@@ -1323,9 +1500,9 @@ next:
 	ADDQ $+128, CX
 	ADDQ $+1, SI
 
-l68:
+l81:
 	CMPQ SI, BX
-	JLE  l67
+	JLE  l80
 	VZEROUPPER
 	RET
 
@@ -1339,9 +1516,9 @@ TEXT ·chooseAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+24(FP), SI
 	XORQ DI, DI
 	LEAQ -32(SI), SI
-	JMP  l70
+	JMP  l83
 
-l69:
+l82:
 	PREFETCHT0  1024(DX)(DI*2)
 	VPXOR       Y0, Y0, Y0
 	VPXOR       X1, X1, X1
@@ -1422,9 +1599,119 @@ l69:
 	ADDQ        $0x04, AX
 	ADDQ        $+32, DI
 
-l70:
+l83:
 	CMPQ DI, SI
-	JLE  l69
+	JLE  l82
+	VZEROUPPER
+	RET
+
+// func unpackAVX2(dst *uint8, packed *byte, n int, size int, masks *uint64)
+// Requires: AVX, AVX2
+TEXT ·unpackAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         packed+8(FP), CX
+	MOVQ         size+24(FP), DX
+	XORQ         BX, BX
+	MOVQ         masks+32(FP), SI
+	VPBROADCASTQ (SI), Y0
+	IMUL3Q       $0x04, DX, DI
+	VMOVQ        DI, X1
+	VPBROADCASTQ 8(SI), Y2
+	IMUL3Q       $0x02, DX, DI
+	VMOVQ        DI, X3
+	VPBROADCASTQ 16(SI), Y4
+	IMUL3Q       $0x01, DX, SI
+	VMOVQ        SI, X5
+	MOVQ         n+16(FP), SI
+	LEAQ         -32(SI), SI
+	JMP          l85
+
+l84:
+	VPBROADCASTQ (CX), Y6
+	ADDQ         DX, CX
+	VPBROADCASTQ (CX), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	ADDQ         DX, CX
+	VPBROADCASTQ (CX), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
+	ADDQ         DX, CX
+	VPBROADCASTQ (CX), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	ADDQ         DX, CX
+	VPSRLQ       X1, Y6, Y7
+	VPAND        Y0, Y7, Y7
+	VPSLLQ       $0x20, Y7, Y7
+	VPAND        Y0, Y6, Y6
+	VPOR         Y7, Y6, Y6
+	VPSRLQ       X3, Y6, Y7
+	VPAND        Y2, Y7, Y7
+	VPSLLQ       $0x10, Y7, Y7
+	VPAND        Y2, Y6, Y6
+	VPOR         Y7, Y6, Y6
+	VPSRLQ       X5, Y6, Y7
+	VPAND        Y4, Y7, Y7
+	VPSLLQ       $0x08, Y7, Y7
+	VPAND        Y4, Y6, Y6
+	VPOR         Y7, Y6, Y6
+	VMOVUPS      Y6, (AX)(BX*1)
+	ADDQ         $+32, BX
+
+l85:
+	CMPQ BX, SI
+	JLE  l84
+	VZEROUPPER
+	RET
+
+// func packAVX2(packed *byte, symbols *uint8, n int, size int, masks *uint64)
+// Requires: AVX, AVX2
+TEXT ·packAVX2(SB), NOSPLIT, $0-40
+	MOVQ         packed+0(FP), AX
+	MOVQ         symbols+8(FP), CX
+	MOVQ         size+24(FP), DX
+	XORQ         BX, BX
+	MOVQ         masks+32(FP), SI
+	VPBROADCASTQ (SI), Y0
+	IMUL3Q       $0x04, DX, DI
+	VMOVQ        DI, X1
+	VPBROADCASTQ 8(SI), Y2
+	IMUL3Q       $0x02, DX, DI
+	VMOVQ        DI, X3
+	VPBROADCASTQ 16(SI), Y4
+	IMUL3Q       $0x01, DX, SI
+	VMOVQ        SI, X5
+	MOVQ         n+16(FP), SI
+	LEAQ         -32(SI), SI
+	JMP          l87
+
+l86:
+	VMOVUPS      (CX)(BX*1), Y6
+	VPSRLQ       $0x08, Y6, Y7
+	VPAND        Y4, Y7, Y7
+	VPSLLQ       X5, Y7, Y7
+	VPAND        Y4, Y6, Y6
+	VPOR         Y7, Y6, Y6
+	VPSRLQ       $0x10, Y6, Y7
+	VPAND        Y2, Y7, Y7
+	VPSLLQ       X3, Y7, Y7
+	VPAND        Y2, Y6, Y6
+	VPOR         Y7, Y6, Y6
+	VPSRLQ       $0x20, Y6, Y7
+	VPAND        Y0, Y7, Y7
+	VPSLLQ       X1, Y7, Y7
+	VPAND        Y0, Y6, Y6
+	VPOR         Y7, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VMOVQ        X6, (AX)
+	VMOVHPS      X6, (AX)(DX*1)
+	LEAQ         (AX)(DX*2), AX
+	VMOVQ        X7, (AX)
+	VMOVHPS      X7, (AX)(DX*1)
+	LEAQ         (AX)(DX*2), AX
+	ADDQ         $+32, BX
+
+l87:
+	CMPQ BX, SI
+	JLE  l86
 	VZEROUPPER
 	RET
 
@@ -1446,9 +1733,9 @@ TEXT ·decodeAVX2(SB), NOSPLIT, $0-40
 	VMOVUPS      32(SI), Y3
 	XORQ         SI, SI
 	LEAQ         -1(DX), DX
-	JMP          l72
+	JMP          l89
 
-l71:
+l88:
 	VPBROADCASTD (CX), Y4
 	VPSRLVD      Y1, Y4, Y4
 	VPAND        Y2, Y4, Y4
@@ -1461,9 +1748,9 @@ l71:
 	ADDQ         $0x20, AX
 	ADDQ         $+1, SI
 
-l72:
+l89:
 	CMPQ SI, DX
-	JLE  l71
+	JLE  l88
 	VZEROUPPER
 	RET
 
@@ -1500,9 +1787,9 @@ TEXT ·quantizeAVX2(SB), NOSPLIT, $96-48
 	MOVQ         n+24(FP), SI
 	XORQ         DI, DI
 	LEAQ         -8(SI), R8
-	JMP          l74
+	JMP          l91
 
-l73:
+l90:
 	MOVWLZX      (DX)(DI*2), R9
 	VBROADCASTSD (BX)(R9*8), Y0
 	MOVWLZX      2(DX)(DI*2), R9
@@ -1541,9 +1828,9 @@ l73:
 	VMOVQ        X0, (AX)(DI*1)
 	ADDQ         $+8, DI
 
-l74:
+l91:
 	CMPQ         DI, R8
-	JLE          l73
+	JLE          l90
 	LEAQ         -8(SI), DI
 	MOVWLZX      (DX)(DI*2), SI
 	VBROADCASTSD (BX)(SI*8), Y0
@@ -1583,9 +1870,3 @@ l74:
 	VMOVQ        X0, (AX)(DI*1)
 	VZEROUPPER
 	RET
-
-DATA x00000000<>+0(SB)/8, $0x0000000000000000
-DATA x00000000<>+8(SB)/8, $0x0000000000000000
-DATA x00000000<>+16(SB)/8, $0x0000000000000000
-DATA x00000000<>+24(SB)/8, $0x0000000000000000
-GLOBL x00000000<>(SB), RODATA|NOPTR, $32

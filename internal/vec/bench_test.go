@@ -27,7 +27,7 @@ func BenchmarkEnds(b *testing.B) {
 		"Count":      func() { tally.Count(at, bitsIn) },
 		"Choose":     func() { Choose(bitsOut, bitsIn, at, choices) },
 		"AddRows":    func() { AddRows(sums[:], near, in, width) },
-		"Cavities":   func() { Cavities(out, in, near, width, fields, weights) },
+		"Odds":       func() { Odds(out, in, near, width, fields, weights) },
 		"Exp2":       func() { copy(out, x); Exp2(out) },
 		"Normalise":  func() { Normalise(x, width) },
 		"Mix":        func() { Mix(out, x, width, matrix) },

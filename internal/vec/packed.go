@@ -24,12 +24,25 @@ func groupMasks(size uint) (fours, twos, ones uint64) {
 	return 1<<(4*size) - 1, (1<<(2*size) - 1) * 0x0000000100000001, (1<<size - 1) * 0x0001000100010001
 }
 
+// wholeVectors returns how many of n symbols the assembly can take. It touches
+// eight bytes for each eight symbols.
+func wholeVectors(n int, packed []byte, size int) int {
+	if !useAVX2 || n < 32 {
+		return 0
+	}
+	return max(min(n, (len(packed)-8+size)/size*8), 0) &^ 31
+}
+
 // Unpack spreads n symbols of a size to a byte each. dst has room for n rounded
 // up to a multiple of eight.
 func Unpack(dst []uint8, packed []byte, n, size int) {
 	s := uint(size) & 15
 	fours, twos, ones := groupMasks(s)
-	for i := 0; i < n; i += 8 {
+	done := wholeVectors(n, packed, size)
+	if done > 0 {
+		unpackAVX2(&dst[:done][0], &packed[0], done, size, &[]uint64{fours, twos, ones}[0])
+	}
+	for i := done; i < n; i += 8 {
 		x := word(packed[i/8*size:])
 		x = x&fours | x>>(4*s)&fours<<32
 		x = x&twos | x>>(2*s)&twos<<16
@@ -42,7 +55,11 @@ func Pack(packed []byte, symbols []uint8, size int) {
 	s := uint(size) & 15
 	fours, twos, ones := groupMasks(s)
 	packed = packed[:(len(symbols)*size+7)/8]
-	for i := 0; i < len(symbols); i += 8 {
+	done := wholeVectors(len(symbols), packed, size)
+	if done > 0 {
+		packAVX2(&packed[0], &symbols[0], done, size, &[]uint64{fours, twos, ones}[0])
+	}
+	for i := done; i < len(symbols); i += 8 {
 		x := word(symbols[i:])
 		x = x&ones | x>>8&ones<<s
 		x = x&twos | x>>16&twos<<(2*s)

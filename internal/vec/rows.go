@@ -1,5 +1,7 @@
 package vec
 
+import "slices"
+
 // The functions here work on rows of one number for each class. The width of a
 // row is a multiple of Lanes.
 
@@ -22,17 +24,18 @@ func AddRows(sums []int64, at []uint16, in []float32, width int) {
 	}
 }
 
-// Cavities sets each row of dst to its node's field less its weighted message.
-func Cavities(dst, in []float32, at []uint16, width int, fields, weights []float32) {
+// Odds sets each row of dst to 2 to the power of its node's field less its weighted message.
+func Odds(dst, in []float32, at []uint16, width int, fields, weights []float32) {
 	dst, in = dst[:len(at)*width], in[:len(at)*width]
 	if useAVX2 && len(at) > 0 {
-		cavitiesAVX2(&dst[0], &in[0], &at[0], len(at), width, &fields[0], &weights[0])
+		oddsAVX2(&dst[0], &in[0], &at[0], len(at), width, &fields[0], &weights[0])
 		return
 	}
 	for i, position := range at {
 		row, message, weight := dst[i*width:][:width], in[i*width:][:width], weights[position]
 		for c, field := range fields[int(position)*width:][:width] {
-			row[c] = field - float32(weight*message[c])
+			p, q := exp2Ratio(field - float32(weight*message[c]))
+			row[c] = p / q
 		}
 	}
 }
@@ -51,6 +54,20 @@ func Normalise(x []float32, width int) {
 		total := (a + c) + (b + d)
 		for i := range x[:width] {
 			x[i] /= total
+		}
+	}
+}
+
+// Lower shifts each row so that its largest number is zero.
+func Lower(x []float32, width int) {
+	if useAVX2 && len(x) >= width {
+		lowerAVX2(&x[0], len(x)/width, width)
+		return
+	}
+	for ; len(x) >= width; x = x[width:] {
+		top := slices.Max(x[:width])
+		for i := range x[:width] {
+			x[i] -= top
 		}
 	}
 }

@@ -79,7 +79,9 @@ func TestRows(t *testing.T) {
 		sums, wantSums := make([]int64, nodes*width), make([]int64, nodes*width)
 		x, mixed := make([]float32, n*width), make([]float32, n*width)
 		AddRows(sums, at, in, width)
-		Cavities(x, in, at, width, fields, weights)
+		Odds(x, in, at, width, fields, weights)
+		lowered := slices.Clone(in)
+		Lower(lowered, width)
 		Normalise(x, width)
 		Mix(mixed, x, width, matrix)
 		for i, position := range at {
@@ -87,7 +89,11 @@ func TestRows(t *testing.T) {
 			var lanes [Lanes]float32
 			for c := range row {
 				wantSums[int(position)*width+c] += int64(in[i*width+c])
-				row[c] = fields[int(position)*width+c] - float32(weights[position]*in[i*width+c])
+				p, q := exp2Ratio(fields[int(position)*width+c] - float32(weights[position]*in[i*width+c]))
+				row[c] = p / q
+				if lowered[i*width+c] != in[i*width+c]-slices.Max(in[i*width:][:width]) {
+					t.Fatalf("width %d: row %d is not lowered", width, i)
+				}
 				lanes[c%Lanes] += row[c]
 			}
 			for b := range row {
@@ -142,7 +148,7 @@ func TestPackedSymbols(t *testing.T) {
 		var levels Levels
 		values, cuts := floats(rng, 1<<size, -1, 1), Cuts{Origin: -3, PerBit: 4, Count: float32(int(1)<<size - 1)}
 		levels.Set(values)
-		for n := range 70 {
+		for n := range 140 {
 			at, in := positions(rng, n, TileSize), slices.Repeat([]float32{Unit}, n)
 			symbols, packed := make([]uint8, n), make([]byte, (n*size+7)/8)
 			unpacked, decoded := make([]uint8, n+7), make([]float32, n+7)

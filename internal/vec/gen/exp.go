@@ -63,6 +63,9 @@ func log2() {
 	gain, floor := spill(Load(Param("gain"), XMM())), spill(Load(Param("floor"), XMM()))
 	for _, k := range []int{interleave, 1} {
 		loop(i, n, 8*k, func() {
+			for line := 0; line < 32*k; line += 64 {
+				PREFETCHT0(dst.Idx(i, 4).Offset(2*ahead + line))
+			}
 			p := registers(k).load(VMOVUPS, streams(k, x.Idx(i, 4))).by(VMULPS, gain).by(VADDPS, floor)
 			logRatio(p, registers(k).load(VMOVUPS, every(k, number(1)))).store(dst.Idx(i, 4))
 		})

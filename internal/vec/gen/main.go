@@ -25,11 +25,14 @@ func main() {
 	accumulate()
 	relay()
 	addRows()
-	cavities()
-	normalise()
+	odds()
+	rescale("normalise", 0, VADDPS, VDIVPS)
+	rescale("lower", -math.MaxFloat32, VMAXPS, VSUBPS)
 	mix()
 	count()
 	choose()
+	unpack()
+	pack()
 	decode()
 	quantize()
 	Generate()
@@ -155,3 +158,4 @@ func (v vectors) store(first Mem) {
 }
 
 func and(ops ...Op) { VPAND(ops[0], ops[1], ops[2]) }
+func or(ops ...Op)  { VPOR(ops[0], ops[1], ops[2]) }

@@ -98,8 +98,8 @@ func addRows() {
 	})
 }
 
-func cavities() {
-	function("cavities", "dst, in *float32, at *uint16, n, width int, fields, weights *float32")
+func odds() {
+	function("odds", "dst, in *float32, at *uint16, n, width int, fields, weights *float32")
 	dst, in, at, fields, weights := pointer("dst"), pointer("in"), pointer("at"), pointer("fields"), pointer("weights")
 	eachRow([]Mem{dst, in}, &at, func(s shape) {
 		PREFETCHT0(in.Offset(ahead))
@@ -107,31 +107,37 @@ func cavities() {
 		VBROADCASTSS(weights.Idx(node, 4), weight)
 		field := s.rowAt(fields, node, 4)
 		s.across([]int{8, 4}, func(c column, lanes int) {
-			x, y := part(YMM(), lanes), part(YMM(), lanes)
-			VMULPS(c(in, 4), part(weight, lanes), x)
-			VMOVUPS(c(field, 4), y)
-			VSUBPS(x, y, y)
-			VMOVUPS(y, c(dst, 4))
+			x, y, load := YMM(), YMM(), func(m Mem, y VecVirtual) { VMOVUPS(m, y) }
+			if lanes == 4 {
+				load = func(m Mem, y VecVirtual) { VBROADCASTF128(m, y) }
+			}
+			load(c(in, 4), x)
+			load(c(field, 4), y)
+			p, q := exp2Ratio(vectors{y}.with(VSUBPS, vectors{x}.by(VMULPS, weight)))
+			p.with(VDIVPS, q)
+			VMOVUPS(part(y, lanes), c(dst, 4))
 		})
 	})
 }
 
-func normalise() {
-	function("normalise", "x *float32, n, width int")
-	x := pointer("x")
+// rescale emits a function that folds each row to one number, starting from a
+// neutral one, and applies that number to the row.
+func rescale(name string, neutral float32, fold, apply func(...Op)) {
+	function(name, "x *float32, n, width int")
+	x, start := pointer("x"), number(neutral)
 	eachRow([]Mem{x}, nil, func(s shape) {
 		total, swapped := YMM(), XMM()
-		VXORPS(total, total, total)
-		s.across([]int{4}, func(c column, _ int) { VADDPS(c(x, 4), total.AsX(), total.AsX()) })
+		VMOVUPS(start, total)
+		s.across([]int{4}, func(c column, _ int) { fold(c(x, 4), total.AsX(), total.AsX()) })
 		for _, order := range []U8{0x4e, 0xb1} {
 			VSHUFPS(order, total.AsX(), total.AsX(), swapped)
-			VADDPS(swapped, total.AsX(), total.AsX())
+			fold(swapped, total.AsX(), total.AsX())
 		}
 		VINSERTF128(U8(1), total.AsX(), total, total)
 		s.across([]int{8, 4}, func(c column, lanes int) {
 			y := part(YMM(), lanes)
 			VMOVUPS(c(x, 4), y)
-			VDIVPS(part(total, lanes), y, y)
+			apply(part(total, lanes), y, y)
 			VMOVUPS(y, c(x, 4))
 		})
 	})
