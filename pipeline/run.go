@@ -25,6 +25,9 @@ func Run(ctx context.Context, b budget.Budget, s StoreOptions, in ingest.Inputs,
 	if err := o.check(); err != nil {
 		return summary, err
 	}
+	if err := o.prepare(&in); err != nil {
+		return summary, err
+	}
 	if in.Empty() {
 		return summary, fault.Usage.Errorf("run needs --edges, and --labels or --priors; to label a store as it is, use kith propagate")
 	}

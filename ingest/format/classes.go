@@ -50,6 +50,7 @@ func fold(spelling string) string {
 type classBook struct {
 	mapped  map[string]string // folded class to its new spelling
 	allowed map[string]string // folded class to its spelling in --classes; empty if any is
+	model   string            // the file that gave allowed, if not the flag
 
 	mu        sync.Mutex
 	spellings []string
@@ -63,8 +64,8 @@ const maxSpellings = 16 * MaxClasses
 
 var errManyClasses = fmt.Errorf("there are more than the limit of %d classes; is this the right column? --class-column picks another", MaxClasses)
 
-func newClassBook(mappings, classes []string) (*classBook, error) {
-	b := &classBook{mapped: map[string]string{}, allowed: map[string]string{}, ids: map[string]Spelling{}, classes: map[string]bool{}}
+func newClassBook(mappings, classes []string, model string) (*classBook, error) {
+	b := &classBook{model: model, mapped: map[string]string{}, allowed: map[string]string{}, ids: map[string]Spelling{}, classes: map[string]bool{}}
 	for _, mapping := range mappings {
 		from, to, ok := strings.Cut(mapping, "=")
 		to = strings.TrimSpace(to)
@@ -104,7 +105,7 @@ func (b *classBook) spell(cell string) (Spelling, error) {
 	case !listed && noLabelWords[key]:
 		return NoLabel, nil
 	case !listed && len(b.allowed) > 0:
-		return 0, notListed(cell)
+		return 0, b.notListed(cell)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -119,7 +120,10 @@ func (b *classBook) spell(cell string) (Spelling, error) {
 	return id, nil
 }
 
-func notListed(class string) error {
+func (b *classBook) notListed(class string) error {
+	if b.model != "" {
+		return fmt.Errorf("the class %q is not in the model %s; edit the model, or use --map-class", class, b.model)
+	}
 	return fmt.Errorf("the class %q is not in --classes; add it there, or use --map-class", class)
 }
 
@@ -258,7 +262,7 @@ func (b *classBook) printed(uses []ClassUse) (map[string]string, error) {
 	for _, use := range uses {
 		for _, spelling := range slices.Sorted(maps.Keys(use.Counts)) {
 			if len(b.allowed) > 0 && b.allowed[fold(spelling)] == "" {
-				return nil, fault.At(use.Input, 0, "%w", notListed(spelling))
+				return nil, fault.At(use.Input, 0, "%w", b.notListed(spelling))
 			}
 			totals[spelling] += use.Counts[spelling]
 		}

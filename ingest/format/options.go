@@ -36,6 +36,7 @@ type Options struct {
 	Categorical                []string // columns of features whose numbers are codes
 	MapClass                   []string // each FROM=TO
 	Classes                    []string
+	Model                      string // the file that Classes came from, if not the flag
 }
 
 // Picks name columns by their header or by their number from 1. Weight may be "none".

@@ -35,7 +35,7 @@ func NewReader(o Options, b budget.Budget) (*Reader, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	classes, err := newClassBook(o.MapClass, o.Classes)
+	classes, err := newClassBook(o.MapClass, o.Classes, o.Model)
 	if err != nil {
 		return nil, err
 	}
