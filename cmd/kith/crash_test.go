@@ -6,25 +6,34 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 )
 
-var kills = flag.Int("kills", 20, "how many jobs TestKills kills")
+var kills = flag.Int("kills", 10, "how many jobs each test of kills kills")
+
+// killWithin kills a job at a random moment of the time that it takes, or just after.
+func (f folder) killWithin(r *rand.Rand, took time.Duration, line string) {
+	f.t.Helper()
+	job := f.start(line)
+	time.Sleep(time.Duration(r.Float64() * 1.2 * float64(took)))
+	_ = job.Process.Kill()
+	if code, output := job.end(); code > 0 {
+		f.t.Fatalf("a job after a kill failed with exit code %d:\n%s", code, output)
+	}
+}
 
 // crashRig is a folder with two crawls, of which a store holds one at any time.
 type crashRig struct {
-	t       *testing.T
-	dir     string
+	folder
 	exports map[string]string // the crawl's file, by what export prints for it
 	took    time.Duration     // an ingest
 }
 
 func newCrashRig(t *testing.T) *crashRig {
-	rig, r := &crashRig{t: t, dir: t.TempDir(), exports: map[string]string{}}, rand.New(rand.NewPCG(1, 1))
+	rig, r := &crashRig{folder: newFolder(t), exports: map[string]string{}}, rand.New(rand.NewPCG(1, 1))
 	for _, crawl := range []string{"a.tsv", "b.tsv"} {
 		var arcs bytes.Buffer
 		for range 20_000 {
@@ -41,24 +50,6 @@ func newCrashRig(t *testing.T) *crashRig {
 	return rig
 }
 
-func (rig *crashRig) shell(line string) *exec.Cmd {
-	command := exec.Command("sh", "-c", line)
-	command.Dir = rig.dir
-	return command
-}
-
-func (rig *crashRig) run(line string) string {
-	rig.t.Helper()
-	var stderr strings.Builder
-	command := rig.shell(line)
-	command.Stderr = &stderr
-	stdout, err := command.Output()
-	if err != nil {
-		rig.t.Fatalf("%s: %v\n%s", line, err, &stderr)
-	}
-	return string(stdout)
-}
-
 // holds returns the crawl that the store holds, whole.
 func (rig *crashRig) holds() string {
 	rig.t.Helper()
@@ -69,19 +60,11 @@ func (rig *crashRig) holds() string {
 	return crawl
 }
 
-func TestKills(t *testing.T) {
+func TestKillsOfIngest(t *testing.T) {
 	rig, r := newCrashRig(t), rand.New(rand.NewPCG(2, 2))
 	other, crawl := map[string]string{"a.tsv": "b.tsv", "b.tsv": "a.tsv"}, rig.holds()
 	for range *kills {
-		job := rig.shell("exec kith ingest --store s --edges " + other[crawl])
-		if err := job.Start(); err != nil {
-			t.Fatal(err)
-		}
-		time.Sleep(time.Duration(r.Float64() * 1.2 * float64(rig.took)))
-		_ = job.Process.Kill()
-		if err := job.Wait(); job.ProcessState.ExitCode() > 0 {
-			t.Fatalf("a job after a kill failed: %v", err)
-		}
+		rig.killWithin(r, rig.took, "kith ingest --store s --edges "+other[crawl])
 		crawl = rig.holds()
 	}
 	rig.run("kith ingest --store s --edges a.tsv && kith ingest --store fresh --edges a.tsv")
@@ -90,7 +73,7 @@ func TestKills(t *testing.T) {
 	}
 }
 
-func TestLimitsOfTheProcess(t *testing.T) {
+func TestLimitsOfIngest(t *testing.T) {
 	rig := newCrashRig(t)
 	for _, blocks := range []int{0, 1, 16} {
 		job := rig.shell(fmt.Sprintf("ulimit -f %d; exec kith ingest --store s --edges a.tsv", blocks))
@@ -101,5 +84,62 @@ func TestLimitsOfTheProcess(t *testing.T) {
 	}
 	if rig.run("ulimit -n 64; exec kith ingest --store s --edges a.tsv --threads 32"); rig.holds() != "a.tsv" {
 		t.Error("the job with 64 open files changed nothing")
+	}
+}
+
+// newLabelRig returns a folder with a store s, and the output of fitting as want.tsv.
+func newLabelRig(t *testing.T) folder {
+	f := newFolder(t)
+	f.run(`kith generate --nodes 3000 --degree 10 --label-share 0.1 --out g
+		kith ingest --store s --edges g/edges.tsv --priors g/priors.tsv --labels g/labels.tsv
+		cp -R s unbroken && ` + fitting + ` --store unbroken -o want.tsv`)
+	return f
+}
+
+const fitting = "kith propagate --method bp"
+
+func TestKillsOfPropagate(t *testing.T) {
+	f, r := newLabelRig(t), rand.New(rand.NewPCG(3, 3))
+	start := time.Now()
+	f.run("cp -R s timed && " + fitting + " --store timed -o out.tsv")
+	took := time.Since(start)
+	for range *kills {
+		f.run("echo old | tee old.tsv >out.tsv")
+		if r.IntN(2) == 0 { // so that kills also fall while the graph is laid out
+			f.run("rm -rf s/cache/*")
+		}
+		f.killWithin(r, took, fitting+" --store s -o out.tsv")
+		f.run("kith verify --store s && (cmp out.tsv old.tsv || cmp out.tsv want.tsv)")
+	}
+	f.run(fitting + " --store s -o out.tsv && cmp out.tsv want.tsv")
+	if left := f.run("ls -A s/tmp; ls -A | grep out.tsv"); left != "out.tsv\n" {
+		t.Errorf("the kills left files behind: %q", left)
+	}
+}
+
+func TestLimitsOfPropagate(t *testing.T) {
+	f := newLabelRig(t)
+	f.run("echo old | tee old.tsv >out.tsv")
+	for _, blocks := range []int{0, 1, 16, 64} {
+		job := f.shell(fmt.Sprintf("ulimit -f %d; exec %s --store s -o out.tsv", blocks, fitting))
+		output, _ := job.CombinedOutput()
+		if job.ProcessState.ExitCode() != 1 || !bytes.Contains(output, []byte("file too large")) {
+			t.Errorf("with files of %d blocks: exit code %d, %s", blocks, job.ProcessState.ExitCode(), output)
+		}
+		f.run("kith verify --store s && cmp out.tsv old.tsv")
+	}
+	f.run("ulimit -n 64; " + fitting + " --store s --threads 32 -o out.tsv && cmp out.tsv want.tsv")
+}
+
+func TestDamagedCacheIsRebuilt(t *testing.T) {
+	f := newLabelRig(t)
+	files := strings.Fields(f.run("find unbroken/cache -type f -size +0"))
+	if len(files) == 0 {
+		t.Fatal("the job cached nothing")
+	}
+	for _, file := range files {
+		f.flipBit(file)
+		f.run(fitting + " --store unbroken -o out.tsv && cmp out.tsv want.tsv")
+		f.run(": >" + file + "; " + fitting + " --store unbroken -o out.tsv && cmp out.tsv want.tsv")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -14,8 +15,8 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"kith": main})
 }
 
-// TestScripts runs testdata/script. A script that needs real data starts with
-// "[!data] skip" and finds the folder in $KITH_DATA.
+// TestScripts runs testdata/script, each script beside a copy of examples/. One
+// that needs real data starts with "[!data] skip" and finds it in $KITH_DATA.
 func TestScripts(t *testing.T) {
 	data := os.Getenv("KITH_DATA")
 	testscript.Run(t, testscript.Params{
@@ -23,7 +24,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("KITH_DATA", data)
-			return nil
+			return os.CopyFS(filepath.Join(env.WorkDir, "examples"), os.DirFS("../../examples"))
 		},
 		Condition: func(name string) (bool, error) {
 			if name != "data" {

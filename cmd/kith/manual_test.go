@@ -67,10 +67,3 @@ func TestLinksOfTheManual(t *testing.T) {
 		}
 	}
 }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
