@@ -19,8 +19,8 @@ func (s *Sample) Add(truth int, p []float32) {
 	s.P = append(s.P, p...)
 }
 
-// weight returns a row's weight.
-func (s Sample) weight(row int) float32 {
+// Weight returns a row's weight.
+func (s Sample) Weight(row int) float32 {
 	if s.Weights == nil {
 		return 1
 	}
@@ -36,7 +36,7 @@ func (s Sample) Tally() *Tally {
 	}
 	t := NewTally(s.Classes)
 	for row, truth := range s.Truth {
-		p, weight := s.P[row*s.Classes:][:s.Classes], float64(s.weight(row))/float64(largest)
+		p, weight := s.P[row*s.Classes:][:s.Classes], float64(s.Weight(row))/float64(largest)
 		t.AddClass(int(truth), Likeliest(p), weight)
 		t.AddProbabilities(int(truth), p, weight)
 	}
@@ -49,7 +49,7 @@ func (s Sample) Rank(positive int, precision float64) Ranked {
 	keys := make([]uint64, len(s.Truth))
 	for row, truth := range s.Truth {
 		key := RankKey(s.P[row*s.Classes+positive], int(truth) == positive)
-		keys[row] = uint64(key)<<32 | uint64(math.Float32bits(s.weight(row)))
+		keys[row] = uint64(key)<<32 | uint64(math.Float32bits(s.Weight(row)))
 	}
 	slices.Sort(keys)
 	ranking := Ranking{Precision: precision}

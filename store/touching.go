@@ -1,0 +1,83 @@
+package store
+
+import (
+	"sort"
+
+	"kith/internal/curve"
+	"kith/internal/name"
+)
+
+// Touching returns, rising, the parts that may hold an edge of a node. A node's
+// edges lie in one row and one column of the adjacency matrix, so those are about
+// the square root of all parts.
+func (e *Edges) Touching(node uint32) (parts []int) {
+	partOf := func(key curve.Key) int {
+		return sort.Search(len(e.starts), func(i int) bool { return e.starts[i] > uint64(key) }) - 1
+	}
+	// Keys that differ only in their lowest bits fill a rectangle of the matrix.
+	var descend func(first curve.Key, bits int)
+	descend = func(first curve.Key, bits int) {
+		last := first | (1<<bits - 1)
+		top, left := first.Ends()
+		bottom, right := last.Ends()
+		switch part := partOf(last); {
+		case (node < top || node > bottom) && (node < left || node > right) || top > right || part < 0:
+		case part != partOf(first):
+			descend(first, bits-1)
+			descend(first|1<<(bits-1), bits-1)
+		case len(parts) == 0 || parts[len(parts)-1] != part:
+			parts = append(parts, part)
+		}
+	}
+	descend(0, 64)
+	return parts
+}
+
+// Pick visits the rows of some ids, which rise. It decodes only the chunks that hold them.
+func (s *Snapshot) Pick(column Column, ids []uint32, visit func(i int, row []byte)) error {
+	for i := 0; i < len(ids); {
+		end := stretch(ids, i)
+		if err := s.Rows(column, ids[i], int(ids[end-1]-ids[i])+1, func(id uint32, row []byte) error {
+			for ; i < end && ids[i] <= id; i++ {
+				if ids[i] == id {
+					visit(i, row)
+				}
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+		i = end
+	}
+	return nil
+}
+
+// PickFloats is Pick for a column of numbers. It leaves the values of a node without a row alone.
+func (s *Snapshot) PickFloats(column Column, ids []uint32, values []float32) error {
+	width := len(values) / max(len(ids), 1)
+	return s.Pick(column, ids, func(i int, row []byte) { readFloats(values[i*width:][:width], row) })
+}
+
+// PickNames returns the names of some ids, which rise.
+func (s *Snapshot) PickNames(ids []uint32) (names name.List, err error) {
+	for i := 0; i < len(ids) && err == nil; {
+		end, at := stretch(ids, i), ids[i]
+		err = s.eachName(at, int(ids[end-1]-at)+1, func(from *name.List) {
+			for ; i < end && int(ids[i]-at) < from.Len(); i++ {
+				names.AddFrom(from, int(ids[i]-at))
+			}
+			at += uint32(from.Len())
+		})
+		i = end
+	}
+	return names, err
+}
+
+// stretch returns where the ids from a start on first leave a gap that may hold a whole chunk.
+func stretch(ids []uint32, start int) int {
+	end := start + 1
+	for end < len(ids) && ids[end]-ids[end-1] < chunkRows {
+		end++
+	}
+	return end
+}
