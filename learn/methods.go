@@ -78,7 +78,7 @@ type Task struct {
 	Evidence   *propagate.Evidence
 	Model      *model.Model // nil to fit one
 	Checkpoint *propagate.Checkpoint
-	Trace      *propagate.Trace // if set, it notes the messages of the final run
+	Traced     bool // the beliefs of the result are to have a trace
 }
 
 // Result is what a method found.

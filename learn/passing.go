@@ -47,7 +47,7 @@ func (t *Task) pass(ctx context.Context, code propagate.Code) (*Result, error) {
 	}
 	rounds, chosen := t.rounds(result.Model)
 	beliefs, err := propagate.Infer(ctx, t.Graph, t.Evidence, propagate.Settings{
-		Model: result.Model, Code: code, Rounds: rounds, Tolerance: t.Tolerance, Checkpoint: t.Checkpoint, Trace: t.Trace,
+		Model: result.Model, Code: code, Rounds: rounds, Tolerance: t.Tolerance, Checkpoint: t.Checkpoint, Trace: t.newTrace(),
 	})
 	if err != nil {
 		return nil, err
@@ -56,6 +56,13 @@ func (t *Task) pass(ctx context.Context, code propagate.Code) (*Result, error) {
 	result.Beliefs = beliefs
 	result.Predictions, err = beliefs.Predict(ctx)
 	return result, err
+}
+
+func (t *Task) newTrace() *propagate.Trace {
+	if !t.Traced {
+		return nil
+	}
+	return new(propagate.Trace)
 }
 
 // rounds returns the most rounds to run, and whether the model chose that number.

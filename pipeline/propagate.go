@@ -89,7 +89,7 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	if err != nil {
 		return summary, err
 	}
-	task := &learn.Task{Options: o.Learning, Snapshot: h.Snapshot()}
+	task := &learn.Task{Options: o.Learning, Snapshot: h.Snapshot(), Traced: !h.Temporary()}
 	classes := task.Snapshot.Classes()
 	if err := o.checkClasses(task.Snapshot, ""); err != nil {
 		return summary, err

@@ -15,6 +15,7 @@ type Beliefs struct {
 	Outcome
 	Own   shard.Column[float32] // the evidence of each node's label or prior
 	Heard shard.Column[float32] // the evidence of its links
+	Trace *Trace                // that of the settings
 
 	model    *model.Model
 	graph    *Graph
@@ -23,7 +24,7 @@ type Beliefs struct {
 }
 
 // Close frees the columns. Closing their space does that too.
-func (b *Beliefs) Close() error { return errors.Join(b.Own.Close(), b.Heard.Close()) }
+func (b *Beliefs) Close() error { return errors.Join(b.Own.Close(), b.Heard.Close(), b.Trace.close()) }
 
 // Source says where a node's probabilities come from.
 type Source uint8

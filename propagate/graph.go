@@ -32,10 +32,13 @@ func NewGraph(layout *shard.Layout, layers []string) *Graph {
 func (g *Graph) TypeIndex(t shard.Type) int { return g.index[t] }
 
 // TypeName returns what a model calls a type, such as "out" or "covisit:mutual:heavy".
-func (g *Graph) TypeName(t shard.Type) string {
+func (g *Graph) TypeName(t shard.Type) string { return TypeName(g.layers, t) }
+
+// TypeName is Graph.TypeName for a graph whose layers have these names.
+func TypeName(layers []string, t shard.Type) string {
 	name := t.Direction().String()
 	if t.Layer() > 0 {
-		name = g.layers[t.Layer()] + ":" + name
+		name = layers[t.Layer()] + ":" + name
 	}
 	if t.Band() != shard.Light {
 		name += ":" + t.Band().String()

@@ -226,7 +226,7 @@ func (in *inference) End(round int) (bool, error) {
 func (in *inference) State() (*watch, []shard.State) { return &in.notes, []shard.State{in.heard} }
 
 func (in *inference) beliefs() *Beliefs {
-	return &Beliefs{Outcome: in.notes.Outcome, Own: in.own, Heard: in.heard, model: in.Model, graph: in.graph, evidence: in.evidence, hidden: in.Hidden}
+	return &Beliefs{Outcome: in.notes.Outcome, Own: in.own, Heard: in.heard, Trace: in.Trace, model: in.Model, graph: in.graph, evidence: in.evidence, hidden: in.Hidden}
 }
 
 // Bits returns the most bits that a message takes.

@@ -70,6 +70,12 @@ func (r *Replay) Prior(fact Fact, soft []float32) float64 {
 	return own * margin(r, row)
 }
 
+// Heard returns what all links add together, given the node's row of Beliefs.Heard.
+func (r *Replay) Heard(row []float32) float64 {
+	_, links, _ := r.slopes()
+	return links * margin(r, row)
+}
+
 // Link returns what a link of some type adds, given the row of the neighbour.
 func (r *Replay) Link(linkType shard.Type, neighbour []float32) float64 {
 	here, there := r.index[linkType], r.index[linkType.Mirror()]

@@ -22,7 +22,9 @@ func (p *problem) replayed(t *testing.T, s Settings) (misses []float64, transcri
 	answer := must(beliefs.Predict(t.Context()))
 	chances, sources := all(answer.P, len(p.facts)), all(answer.Sources, len(p.facts))
 	var rows [][]float32
-	must(0, s.Trace.EachRow(t.Context(), len(p.facts), func(_ uint32, row []float32) { rows = append(rows, slices.Clone(row)) }))
+	for id := range uint32(len(p.facts)) {
+		rows = append(rows, must(s.Trace.Pick(nil, 0, []uint32{id})))
+	}
 	must(0, json.Unmarshal(must(json.Marshal(s.Trace.Transcript)), &transcript))
 
 	types, last := map[string]shard.Type{}, p.classes-1

@@ -2,8 +2,8 @@ package propagate
 
 import (
 	"cmp"
-	"context"
 	"errors"
+	"slices"
 
 	"kith/internal/vec"
 	"kith/propagate/analysis"
@@ -145,46 +145,33 @@ func (tr *Trace) end(in *inference) {
 // Noted reports whether a run of inference has filled the trace.
 func (tr *Trace) Noted() bool { return tr != nil && tr.Stances > 0 }
 
-// RowWidth returns the numbers that are kept of a node: the weight of what it
+// Width returns the numbers that are kept of a node: the weight of what it
 // hears, and then its stance in each round.
-func (t *Transcript) RowWidth() int { return 1 + t.Stances*Width(len(t.Model.Classes)) }
+func (t *Transcript) Width() int { return 1 + t.Stances*Width(len(t.Model.Classes)) }
 
-// EachRow visits the row of every node, in order. A row lasts for the call.
-func (tr *Trace) EachRow(ctx context.Context, nodes int, visit func(id uint32, row []float32)) (err error) {
-	columns := []shard.Column[float32]{tr.weights}
-	for round := range tr.Stances {
-		columns = append(columns, tr.ring[(tr.First+round)%len(tr.ring)])
+// Pick appends the rows of some nodes to dst.
+func (tr *Trace) Pick(dst []float32, worker int, ids []uint32) (_ []float32, err error) {
+	start, width := len(dst), tr.Width()
+	dst = slices.Grow(dst, len(ids)*width)[:start+len(ids)*width]
+	var picked []float32
+	for i := range 1 + tr.Stances {
+		column := tr.weights
+		if i > 0 {
+			column = tr.ring[(tr.First+i-1)%len(tr.ring)]
+		}
+		if picked, err = column.Pick(picked[:0], worker, ids); err != nil {
+			return nil, err
+		}
+		for v := range ids {
+			copy(dst[start+v*width:], picked[v*column.Width():][:column.Width()])
+		}
+		start += column.Width()
 	}
-	var (
-		ids    = make([]uint32, max(1, 1<<17/tr.RowWidth()))
-		picked = make([][]float32, len(columns))
-		row    []float32
-	)
-	for first := 0; first < nodes && err == nil; first += len(ids) {
-		ids = ids[:min(len(ids), nodes-first)]
-		for i := range ids {
-			ids[i] = uint32(first + i)
-		}
-		for i, column := range columns {
-			if picked[i], err = column.Pick(picked[i][:0], 0, ids); err != nil {
-				return err
-			}
-		}
-		for v, id := range ids {
-			row = row[:0]
-			for i, column := range columns {
-				row = append(row, picked[i][v*column.Width():][:column.Width()]...)
-			}
-			visit(id, row)
-		}
-		err = ctx.Err()
-	}
-	return err
+	return dst, nil
 }
 
-// Close frees the columns. Closing their space does that too.
-func (tr *Trace) Close() (err error) {
-	if tr.ring != nil {
+func (tr *Trace) close() (err error) {
+	if tr != nil && tr.ring != nil {
 		for _, column := range append(tr.ring, tr.weights) {
 			err = errors.Join(err, column.Close())
 		}

@@ -50,7 +50,7 @@ func (c *cutter) cut(shape Shape) {
 		last := keys[i] | (1<<(2*shape.TileBits+2) - 1)
 		top := Type(0)
 		for end := min(len(keys), i+shape.longestRun()); i < end && keys[i] <= last; i++ {
-			kind := lowType(&c.batch, i)
+			kind := LowType(&c.batch, i)
 			top = max(top, kind)
 			if low == high {
 				if u, v := keys[i].Low(); u == v {

@@ -58,8 +58,8 @@ func (t Type) Mirror() Type {
 	return t
 }
 
-// lowType returns the type of an edge as its lower node sees it.
-func lowType(batch *curve.Batch, i int) Type {
+// LowType returns the type of an edge as its lower node sees it.
+func LowType(batch *curve.Batch, i int) Type {
 	t := Type(batch.Keys[i].Direction() - 1) // Up is Out, Down is In
 	if len(batch.Weights) > 0 {
 		switch weight := max(batch.Weights[i][0], batch.Weights[i][1]); {

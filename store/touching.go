@@ -58,19 +58,19 @@ func (s *Snapshot) PickFloats(column Column, ids []uint32, values []float32) err
 	return s.Pick(column, ids, func(i int, row []byte) { readFloats(values[i*width:][:width], row) })
 }
 
-// PickNames returns the names of some ids, which rise.
-func (s *Snapshot) PickNames(ids []uint32) (names name.List, err error) {
+// PickNames is Pick for names. That of the i-th id is in a list that is valid during the call.
+func (s *Snapshot) PickNames(ids []uint32, visit func(i int, names *name.List, at int)) (err error) {
 	for i := 0; i < len(ids) && err == nil; {
-		end, at := stretch(ids, i), ids[i]
-		err = s.eachName(at, int(ids[end-1]-at)+1, func(from *name.List) {
-			for ; i < end && int(ids[i]-at) < from.Len(); i++ {
-				names.AddFrom(from, int(ids[i]-at))
+		end, first := stretch(ids, i), ids[i]
+		err = s.eachName(first, int(ids[end-1]-first)+1, func(names *name.List) {
+			for ; i < end && int(ids[i]-first) < names.Len(); i++ {
+				visit(i, names, int(ids[i]-first))
 			}
-			at += uint32(from.Len())
+			first += uint32(names.Len())
 		})
 		i = end
 	}
-	return names, err
+	return err
 }
 
 // stretch returns where the ids from a start on first leave a gap that may hold a whole chunk.

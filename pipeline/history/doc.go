@@ -6,6 +6,8 @@
 //	run/p        by node: a probability for each class
 //	run/own      by node: the evidence of its label or prior
 //	run/heard    by node: the evidence of its links
+//	run/trace    by node: its row of the [propagate.Trace]
+//	run/words    one row: the transcript of that trace, as JSON
 //	run/sample   by held-back label: its class, its weight, and a probability for each class
 //
 // Only methods that pass messages have evidence. It explains a label together

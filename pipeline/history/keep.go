@@ -9,7 +9,6 @@ import (
 	"kith/internal/parallel"
 	"kith/internal/progress"
 	"kith/propagate"
-	"kith/shard"
 	"kith/store"
 )
 
@@ -27,7 +26,7 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 	if err != nil {
 		return 0, err
 	}
-	floats := func(from shard.Column[float32]) batchWriter {
+	floats := func(from floatRows) batchWriter {
 		var values []float32
 		return func(w *store.ColumnWriter, worker int, ids []uint32) (err error) {
 			values, err = from.Pick(values[:0], worker, ids)
@@ -41,6 +40,10 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 	if f.Beliefs != nil {
 		columns, writers = append(columns, heardColumn, ownColumn), append(writers, floats(f.Beliefs.Heard), floats(f.Beliefs.Own))
 	}
+	traced := f.Beliefs != nil && f.Beliefs.Trace.Noted()
+	if traced {
+		columns, writers = append(columns, traceColumn), append(writers, floats(f.Beliefs.Trace))
+	}
 	err = parallel.Each(ctx, workers, len(columns), func(worker, i int) (err error) {
 		w := tx.WriteColumn(columns[i])
 		for ids := range idRanges(f.Labels.Nodes.IDs()) {
@@ -50,6 +53,9 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 		}
 		return cmp.Or(err, w.Close())
 	})
+	if err == nil && traced {
+		columns, err = append(columns, transcriptColumn), writeJSON(tx.WriteColumn(transcriptColumn), f.Beliefs.Trace.Transcript)
+	}
 	if fit := f.Record.Report.Fit; err == nil && fit != nil {
 		columns, err = append(columns, sampleColumn), writeSample(tx.WriteColumn(sampleColumn), fit.Sample)
 	}
@@ -57,8 +63,14 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 		return 0, err
 	}
 	number, err := tx.KeepRun(record, published, columns...)
-	tx.ThinRuns(ownColumn, heardColumn)
+	tx.ThinRuns(ownColumn, heardColumn, traceColumn, transcriptColumn)
 	return number, err
+}
+
+// floatRows has a row of numbers for each node.
+type floatRows interface {
+	Width() int
+	Pick(dst []float32, worker int, ids []uint32) ([]float32, error)
 }
 
 // batchWriter writes the rows of some nodes.

@@ -78,9 +78,7 @@ func (r *Run) Labels(first uint32, classes []store.Class, sources []propagate.So
 		classes[i], sources[i] = store.NoClass, propagate.Absent
 	}
 	return r.Nodes.Rows(labelColumn, first, len(classes), func(id uint32, row []byte) error {
-		if sources[id-first] = propagate.Source(row[0]); len(row) > 1 {
-			classes[id-first] = store.Class(row[1])
-		}
+		classes[id-first], sources[id-first] = decodeLabel(row)
 		return nil
 	})
 }
