@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"kith/ingest/crawl"
 	"kith/ingest/format"
 	"kith/internal/budget"
 	"kith/internal/fault"
 	"kith/internal/name"
 	"kith/internal/progress"
+	"kith/internal/table"
 	"kith/store"
 )
 
@@ -36,6 +38,9 @@ type Inputs struct {
 	// CoCitation, if not nil, links the nodes that one source links to, unless it
 	// has more out-links than this. The store remembers it, and 0 turns it off.
 	CoCitation *int
+	// Crawl holds folders of extracted pages, which give both links and features.
+	Crawl     []string
+	RankPages crawl.Ranker
 	// MoreEdges and MoreFeatures are read as if they were further files of those kinds.
 	MoreEdges    []ArcSource
 	MoreFeatures []FeatureSource
@@ -48,7 +53,7 @@ func (in *Inputs) Empty() bool {
 
 func (in *Inputs) replaced() (kinds store.Inputs) {
 	for kind, sources := range map[store.Inputs]int{
-		byLinks | byLinksFile: len(in.Edges) + len(in.MoreEdges),
+		byLinks | byLinksFile: len(in.Edges) + len(in.MoreEdges) + len(in.Crawl),
 		byTypes | byTypesFile: len(in.EdgeTypes),
 		byNames:               len(in.Names),
 		byLabels:              len(in.Labels),
@@ -64,6 +69,13 @@ func (in *Inputs) replaced() (kinds store.Inputs) {
 
 // Load reads inputs into a store, as one transaction.
 func Load(ctx context.Context, b budget.Budget, s *store.Store, in Inputs) (*Summary, error) {
+	if len(in.Crawl) > 0 {
+		hosts, err := in.foldCrawl(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		defer hosts.Close()
+	}
 	tx := s.Begin(ctx)
 	defer tx.Abort()
 	l := &loader{job: newJob(ctx, b, tx, s.Snapshot(), new(Summary)), in: in}
@@ -80,6 +92,24 @@ func Load(ctx context.Context, b budget.Budget, s *store.Store, in Inputs) (*Sum
 		return nil, err
 	}
 	return l.summary, nil
+}
+
+// foldCrawl runs before the job, so that each has the whole budget.
+func (in *Inputs) foldCrawl(ctx context.Context, b budget.Budget) (*crawl.Hosts, error) {
+	// Folding may take hours, so a mistyped name has to show first.
+	for _, source := range slices.Concat(in.Edges, in.Names, in.Labels, in.Priors, in.Features) {
+		if _, err := table.Expand(source); err != nil {
+			return nil, err
+		}
+	}
+	hosts, err := crawl.Fold(ctx, b, in.Crawl, crawl.FoldOptions{Names: in.Reading.Names, Rank: in.RankPages})
+	if err != nil {
+		return nil, err
+	}
+	if in.MoreEdges = append(in.MoreEdges, hosts.Arcs); hosts.HasFeatures() {
+		in.MoreFeatures = append(in.MoreFeatures, hosts.Features)
+	}
+	return hosts, nil
 }
 
 // loader is a job that replaces whole kinds of input.

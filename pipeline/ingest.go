@@ -19,5 +19,6 @@ func Ingest(ctx context.Context, b budget.Budget, o StoreOptions, in ingest.Inpu
 
 // ingest loads inputs into the store, as one commit.
 func (h *held) ingest(ctx context.Context, in ingest.Inputs) (*ingest.Summary, error) {
+	in.RankPages = rankPages
 	return ingest.Load(ctx, h.budget, h.Store, in)
 }

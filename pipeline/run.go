@@ -29,7 +29,7 @@ func Run(ctx context.Context, b budget.Budget, s StoreOptions, in ingest.Inputs,
 		return summary, err
 	}
 	if in.Empty() {
-		return summary, fault.Usage.Errorf("run needs --edges, and --labels or --priors; to label a store as it is, use kith propagate")
+		return summary, fault.Usage.Errorf("run needs --edges or --crawl, and --labels or --priors; to label a store as it is, use kith propagate")
 	}
 	if s.Dir == "" && (o.OnlyChanged || o.Gates.MaxChanged != nil) {
 		return summary, fault.Usage.Errorf("--only-changed and --max-changed compare with the last run, so they need --store")

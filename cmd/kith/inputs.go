@@ -13,6 +13,7 @@ import (
 func inputFlags(command *cobra.Command, in *ingest.Inputs) {
 	flags := command.Flags()
 	flags.StringArrayVar(&in.Edges, "edges", nil, "links, as src dst [weight]; like each input a `file`, a glob, a folder or -, and it repeats")
+	flags.StringArrayVar(&in.Crawl, "crawl", nil, "`folder` from kith extract: gives the links between hosts, and their features")
 	flags.StringArrayVar(&in.Names, "names", nil, "`file` of id name; other inputs may then use either")
 	flags.StringArrayVar(&in.Lists, "list", nil, "assumed labels: `CLASS=FILE`, with a domain on each line")
 	flags.StringArrayVar(&in.EdgeTypes, "edge-type", nil, "edges of another type, such as co-visits: `NAME=FILE`")

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -191,6 +192,10 @@ func (f *folding) resolveRevisits() error {
 			}
 		}
 		p.URL, p.Date, p.Relative = revisit.URL, revisit.Date, moved
+		if string(subject[:len(subject)-1]) != revisit.Digest {
+			// A revisit may find two originals, and the one with its digest has to win.
+			p.Date = p.Date.Add(-time.Microsecond)
+		}
 		return f.addCopy(0, &p)
 	})
 }

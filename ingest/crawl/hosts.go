@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"kith/ingest/crawl/page"
 	"kith/ingest/format"
@@ -33,6 +34,9 @@ func (h *Hosts) Close() {
 	h.arcs.close()
 	h.rows.close()
 }
+
+// HasFeatures is false if the crawl is all redirects.
+func (h *Hosts) HasFeatures() bool { return slices.Contains(h.known[:], true) }
 
 // summarise writes each host's row, from the rows and ranks of its pages.
 func (h *Hosts) summarise(pages *spill, rank func(visit func([]float32) error) error) error {

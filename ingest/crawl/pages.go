@@ -24,19 +24,18 @@ type Ranker func(ctx context.Context, b budget.Budget, graph *PageGraph, visit f
 
 // PageGraph is the links between the crawled pages, in parts that follow the curve.
 type PageGraph struct {
-	Pages int
-	edges int
-	file  *os.File
+	Pages, Edges int
+	file         *os.File
 }
 
 const partEdges = 1 << 16
 
 // Parts returns the number of parts.
-func (g *PageGraph) Parts() int { return (g.edges + partEdges - 1) / partEdges }
+func (g *PageGraph) Parts() int { return (g.Edges + partEdges - 1) / partEdges }
 
 // ReadPart fills a batch. Calls may overlap.
 func (g *PageGraph) ReadPart(part int, batch *curve.Batch) error {
-	data := make([]byte, 8*min(partEdges, g.edges-part*partEdges))
+	data := make([]byte, 8*min(partEdges, g.Edges-part*partEdges))
 	_, err := g.file.ReadAt(data, int64(part)*partEdges*8)
 	*batch = curve.Batch{Keys: batch.Keys[:0]}
 	for ; len(data) > 0; data = data[8:] {
@@ -212,7 +211,7 @@ func (w *walk) join(edges *spill) (*PageGraph, error) {
 	var edge curve.Key
 	flush := func() {
 		if edge != 0 {
-			graph.edges++
+			graph.Edges++
 			_, _ = edges.Write(binary.LittleEndian.AppendUint64(edges.AvailableBuffer(), uint64(edge))) // Flush reports the error
 		}
 	}
