@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"kith/internal/budget"
 	"kith/internal/fault"
 	"kith/internal/progress"
+	"kith/pipeline"
 )
 
 // job is what a command does once its flags are parsed. What it returns is the
@@ -36,11 +38,13 @@ type jobOptions struct {
 	threads     int
 	tempDir     string
 	json, quiet bool
+	log         logFormat
+	metrics     string
 }
 
 // withJob gives a command its job and the flags that all jobs share.
 func withJob(command *cobra.Command, role summaryRole, run job) *cobra.Command {
-	var o jobOptions
+	o := jobOptions{log: textLog}
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.Var(&o.memory, "memory", "peak memory of the process, as in 512MiB (default: half of the machine or container)")
@@ -48,6 +52,10 @@ func withJob(command *cobra.Command, role summaryRole, run job) *cobra.Command {
 	flags.StringVar(&o.tempDir, "temp-dir", "", "`folder` for spills (default: the store, or else the system's)")
 	flags.BoolVar(&o.json, "json", false, "print the summary as one JSON object on standard output")
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "print only results and errors")
+	flags.Var(&o.log, "log-format", "text, or json for one object on each line of standard error")
+	flags.StringVar(&o.metrics, "metrics", "", "write a Prometheus text `file` when the job ends, even if it fails")
+	flags.String("config", "", "TOML `file` with values for the flags that are not given")
+	command.PreRunE = configure
 	if command.Args == nil {
 		command.Args = cobra.NoArgs
 	}
@@ -64,28 +72,55 @@ func (o *jobOptions) run(command *cobra.Command, role summaryRole, run job, args
 	if output := command.Flags().Lookup("output"); o.json && output != nil && output.Value.String() == "-" {
 		return fault.Usage.Errorf("--json and -o - both need standard output; give -o a file")
 	}
+	var (
+		metrics *pipeline.Metrics
+		err     error
+	)
+	if o.metrics != "" {
+		if metrics, err = pipeline.StartMetrics(o.metrics, command.Name()); err != nil {
+			return err
+		}
+	}
+	summary, err := o.work(command, run, args)
+	if err == nil {
+		err = o.print(command, role, summary)
+	}
+	if metrics != nil {
+		err = errors.Join(err, metrics.Write(exitCode(command.Context(), err), summary))
+	}
+	return err
+}
+
+func (o *jobOptions) work(command *cobra.Command, run job, args []string) (fmt.Stringer, error) {
 	b, err := budget.New(int64(o.memory), o.threads, o.tempDir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	b.Enforce(0)
 	if o.threads > 0 {
 		runtime.GOMAXPROCS(b.Threads)
 	}
-	var remarks io.Writer = os.Stderr
-	if o.quiet {
-		remarks = io.Discard
+	reporter := progress.New(os.Stderr, term.IsTerminal(int(os.Stderr.Fd())))
+	if log := loggerOf(command); o.quiet {
+		reporter = progress.New(io.Discard, false) // status still asks it how far the job is
+	} else if log != nil {
+		reporter = progress.New(logLines{log}, false)
 	}
-	ctx := progress.With(command.Context(), progress.New(remarks, !o.quiet && term.IsTerminal(int(os.Stderr.Fd()))))
-	summary, err := run(ctx, b, args)
+	return run(progress.With(command.Context(), reporter), b, args)
+}
+
+func (o *jobOptions) print(command *cobra.Command, role summaryRole, summary fmt.Stringer) (err error) {
+	log := loggerOf(command)
 	switch {
-	case err != nil:
 	case o.json:
 		err = json.NewEncoder(os.Stdout).Encode(summary)
 	case role == asResult:
 		_, err = fmt.Fprint(os.Stdout, summary)
-	default:
-		_, err = fmt.Fprint(remarks, summary)
+	case log == nil && !o.quiet:
+		_, err = fmt.Fprint(os.Stderr, summary)
+	}
+	if err == nil && log != nil && !o.quiet {
+		log.Info("done", "exit_code", 0, "summary", summary)
 	}
 	return err
 }

@@ -45,14 +45,13 @@ var commands []func() *cobra.Command
 func main() { os.Exit(execute()) }
 
 func execute() int {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	signals, caught := make(chan os.Signal, 1), make(chan syscall.Signal, 1)
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	go func() {
 		s, _ := (<-signals).(syscall.Signal)
-		caught <- s
-		cancel()
+		cancel(stopped{s})
 		// A read from a pipe cannot be cancelled. Leaving is as safe as a crash.
 		time.Sleep(1800 * time.Millisecond)
 		os.Exit(128 + int(s))
@@ -64,14 +63,27 @@ func execute() int {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
-		s := <-caught
-		fmt.Fprintln(os.Stderr, "kith: stopped by a signal:", s)
-		return 128 + int(s)
+		return complain(command, exitCode(ctx, err), context.Cause(ctx).Error())
 	case errors.As(err, &failed):
-		fmt.Fprintln(os.Stderr, "kith:", err)
-		return int(fault.KindOf(failed.error))
+		return complain(command, exitCode(ctx, failed.error), err.Error())
 	default: // the parser of the command line objected
-		fmt.Fprintf(os.Stderr, "kith: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
-		return int(fault.Usage)
+		return complain(command, int(fault.Usage), fmt.Sprintf("%v\nRun '%s --help' for usage.", err, command.CommandPath()))
 	}
+}
+
+// stopped is why a signal cancels a job.
+type stopped struct{ signal syscall.Signal }
+
+func (s stopped) Error() string { return fmt.Sprint("stopped by a signal: ", s.signal) }
+func (stopped) Unwrap() error   { return context.Canceled }
+
+// exitCode returns the exit code of a job that ended with err.
+func exitCode(ctx context.Context, err error) int {
+	switch s, ok := errors.AsType[stopped](context.Cause(ctx)); {
+	case err == nil:
+		return 0
+	case ok:
+		return 128 + int(s.signal)
+	}
+	return int(fault.KindOf(err))
 }
