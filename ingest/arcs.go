@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"slices"
 	"sync"
 
 	"kith/internal/curve"
@@ -25,6 +26,16 @@ func arcKey(src, dst uint32, undirected bool) uint64 {
 		return uint64(curve.Arc(src, dst)) ^ undirectedBit
 	}
 	return uint64(curve.Arc(src, dst))
+}
+
+// arcKeys is arcKey for each two ends, in the memory of keys.
+func arcKeys[T ~uint32 | ~uint64](keys []uint64, ends []T, undirected bool) []uint64 {
+	keys = slices.Grow(keys[:0], len(ends)/2)[:len(ends)/2]
+	curve.Arcs(keys, ends)
+	for i := 0; i < len(keys) && undirected; i++ {
+		keys[i] ^= undirectedBit
+	}
+	return keys
 }
 
 // mostWeight is where sums stop, in whatever order they are taken.

@@ -33,7 +33,11 @@ type bitmapPage struct {
 // add puts in names that are small numbers. It stops, and returns false, at the
 // first that is not or for which there is no memory.
 func (m *bitmap) add(refs []name.Ref) bool {
-	for _, n := range refs {
+	for len(refs) > 0 {
+		if refs = refs[m.leading(refs):]; len(refs) == 0 {
+			break
+		}
+		n := refs[0]
 		if n >= curve.MaxNodes {
 			return false
 		}
@@ -43,11 +47,26 @@ func (m *bitmap) add(refs []name.Ref) bool {
 				return false
 			}
 		}
-		if word, bit := &page.words[n/64%bitmapPageWords], uint64(1)<<(n%64); word.Load()&bit == 0 {
-			word.Or(bit)
-		}
+		page.words[n/64%bitmapPageWords].Or(1 << (n % 64))
+		refs = refs[1:]
 	}
 	return true
+}
+
+// leading returns how many names at the start are in the set. Most are, and a
+// loop that calls nothing and stores nothing finds that fastest.
+//
+//go:noinline
+func (m *bitmap) leading(refs []name.Ref) int {
+	for i, n := range refs {
+		if n >= curve.MaxNodes {
+			return i
+		}
+		if page := m.pages[n>>bitmapPageBits].Load(); page == nil || page.words[n/64%bitmapPageWords].Load()&(1<<(n%64)) == 0 {
+			return i
+		}
+	}
+	return len(refs)
 }
 
 func (m *bitmap) newPage(n name.Ref) *bitmapPage {

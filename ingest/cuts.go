@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -74,43 +75,59 @@ func (w *window) lost(id uint32) curve.Direction {
 	return 0
 }
 
-// findCuts adds a change for each arc of a layer that a node loses.
-func (u *updater) findCuts(layer string, windows []cutWindow, changes *changeSorter) error {
-	// What the lower end's loss means for an edge. An undirected edge is an
-	// out-link of both its ends, and only links are recrawled.
-	meaning := [4]curve.Direction{curve.Up: curve.Up, curve.Mutual: curve.Mutual}
+// load reads a window back from the spool.
+func (w *window) load(from *spool, c cutWindow) error {
+	w.first, w.words = c.first, slices.Grow(w.words[:0], c.words)[:c.words]
+	return from.read(bytesOf(w.words), c.offset)
+}
+
+// cutter finds the arcs of a layer that the nodes of a window lose.
+type cutter struct {
+	window
+	// meaning holds what the lower end's loss means for an edge.
+	meaning [4]curve.Direction
+}
+
+func (u *updater) newCutter(layer string) *cutter {
+	// An undirected edge is an out-link of both its ends, and only links are recrawled.
+	c := &cutter{meaning: [4]curve.Direction{curve.Up: curve.Up, curve.Mutual: curve.Mutual}}
 	if layer != store.Links {
-		meaning[curve.Up] = 0
+		c.meaning[curve.Up] = 0
 	} else if u.options.Reading.Undirected {
-		meaning[curve.Up] = curve.Mutual
+		c.meaning[curve.Up] = curve.Mutual
+	}
+	return c
+}
+
+// find appends, for each edge of a part that loses arcs, a key with their directions.
+func (c *cutter) find(cuts []curve.Key, part *storedPart) []curve.Key {
+	if len(c.words) == 0 {
+		return cuts
 	}
 	reversed := [4]curve.Direction{curve.Up: curve.Down, curve.Mutual: curve.Mutual}
-	var w window
-	for _, c := range windows {
-		w.first, w.words = c.first, slices.Grow(w.words[:0], c.words)[:c.words]
-		if err := u.spool.read(bytesOf(w.words), c.offset); err != nil {
-			return err
-		}
-		err := eachPart(u.ctx, u.budget.Threads, u.old, layer, func(worker int, b *curve.Batch) error {
-			for _, key := range b.Keys {
-				lo, hi := key.Ends()
-				ofLo, ofHi := w.lost(lo), w.lost(hi)
-				if ofLo|ofHi == 0 {
-					continue
-				}
-				if lost := key.Direction() & (meaning[ofLo] | reversed[meaning[ofHi]]); lost != 0 {
-					if err := changes.Add(worker, extsort.Pair{Key: uint64(key.Pair()) | uint64(lost), Value: cutArc}); err != nil {
-						return err
-					}
-				}
+	for i, ends := range part.ends {
+		if ofLo, ofHi := c.lost(ends[0]), c.lost(ends[1]); ofLo|ofHi != 0 {
+			if lost := part.Keys[i].Direction() & (c.meaning[ofLo] | reversed[c.meaning[ofHi]]); lost != 0 {
+				cuts = append(cuts, part.Keys[i].Pair()|curve.Key(lost))
 			}
-			return nil
-		})
-		if err != nil {
-			return err
 		}
 	}
-	return nil
+	return cuts
+}
+
+// addCuts adds a change for each arc of a layer that the cutter finds.
+func (u *updater) addCuts(layer string, c *cutter, changes *changeSorter) error {
+	parts := make([]storedPart, u.budget.Threads)
+	return eachPart(u.ctx, len(parts), u.old, layer, func(worker int, b *curve.Batch) (err error) {
+		part := &parts[worker]
+		part.Batch = *b
+		part.findEnds()
+		part.cuts = c.find(part.cuts[:0], part)
+		for i := 0; i < len(part.cuts) && err == nil; i++ {
+			err = changes.Add(worker, extsort.Pair{Key: uint64(part.cuts[i]), Value: cutArc})
+		}
+		return err
+	})
 }
 
 // unlink finds the nodes that have lost their last edge.
@@ -123,22 +140,31 @@ func (u *updater) unlink() error {
 		return err
 	}
 	named, nodes, ids := u.tx.PatchColumn(store.Named), newNodeCache(now), int64(now.IDs())
+	kinds := byLinks
+	if len(typeLayers(u.old)) > 0 {
+		kinds |= byTypes
+	}
 	for first := int64(0); first < ids; first += u.windowIDs() {
 		n := uint32(min(u.windowIDs(), ids-first))
-		linked, typed := make(marks, n/64+1), make(marks, n/64+1)
-		if err := u.mark(now, []string{store.Links}, uint32(first), linked); err != nil {
-			return err
+		linked, typed := u.linked, make(marks, n/64+1)
+		if u.linked = nil; linked == nil {
+			linked = make(marks, n/64+1)
+			err = u.mark(now, []string{store.Links}, uint32(first), linked)
 		}
-		if err := u.mark(now, typeLayers(now), uint32(first), typed); err != nil {
+		if err := cmp.Or(err, u.mark(now, typeLayers(now), uint32(first), typed)); err != nil {
 			return err
 		}
 		for i := range n {
+			lacks := kinds &^ linked.as(i, byLinks) &^ typed.as(i, byTypes)
+			if lacks == 0 {
+				continue
+			}
 			before, _, err := nodes.at(uint32(first) + i)
 			if err != nil {
 				return err
 			}
-			if after := before&^(byLinks|byTypes) | linked.as(i, byLinks) | typed.as(i, byTypes); after != before {
-				named.Named(uint32(first)+i, after)
+			if before&lacks != 0 {
+				named.Named(uint32(first)+i, before&^lacks)
 			}
 		}
 	}

@@ -6,9 +6,9 @@
 // Read. All that an input says about a node is a mention, and mentions are
 // sorted by name. Arcs are too many for that. Those between small whole numbers
 // go straight into a sorter as they are, and a bitmap notes the numbers. Other
-// arcs go to a spool under the provisional ids of a dictionary; when it is full,
-// its names become mentions and a new epoch starts. A provisional id is a slot
-// in one table, which the next step fills.
+// arcs go to a spool under the provisional ids of a dictionary. A name that is
+// new to it becomes a mention, and when it is full a new epoch starts. A
+// provisional id is a slot in one table, which the next step fills.
 //
 // Number. One walk through the names in output order gives each its id, fills
 // the slots, and folds the mentions of each node into its rows. A table of names

@@ -41,14 +41,17 @@ func (e *edgeBuffer) padWeights() {
 	}
 }
 
-func (e *edgeBuffer) flush() error {
+// take empties the buffer. Its edges last until the next put.
+func (e *edgeBuffer) take() (keys []curve.Key, weights [][2]curve.Weight) {
 	if len(e.Weights) > 0 {
 		e.padWeights()
 	}
-	err := e.w.Append(e.Keys, e.Weights)
-	e.Keys, e.Weights = e.Keys[:0], e.Weights[:0]
-	return err
+	keys, weights = e.Keys, e.Weights
+	e.Keys, e.Weights = keys[:0], weights[:0]
+	return keys, weights
 }
+
+func (e *edgeBuffer) flush() error { return e.w.Append(e.take()) }
 
 func (e *edgeBuffer) close() error {
 	if err := e.flush(); err != nil {

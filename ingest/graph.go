@@ -2,14 +2,11 @@ package ingest
 
 import (
 	"context"
-	"runtime"
-	"slices"
 	"sync"
 
 	"kith/ingest/format"
 	"kith/internal/curve"
 	"kith/internal/name"
-	"kith/internal/parallel"
 	"kith/store"
 )
 
@@ -83,7 +80,7 @@ type arcLane struct {
 	_          [64]byte // keeps lanes on separate cache lines
 }
 
-// readGraph reads arcs into g. It may hold five eighths of the memory.
+// readGraph reads arcs into g. It may hold six eighths of the memory.
 func (j *job) readGraph(g *graph, sources []ArcSource) error {
 	r := &graphReader{job: j, g: g, ends: j.addSource(g.ends), lone: j.addSource(g.lone), lanes: make([]arcLane, j.budget.Threads)}
 	for _, read := range sources {
@@ -102,12 +99,8 @@ func (j *job) readGraph(g *graph, sources []ArcSource) error {
 	if r.dictionary == nil {
 		return nil
 	}
-	err := r.endEpoch()
-	large := r.dictionary.bytes > 16<<20
-	if r.dictionary = nil; large {
-		runtime.GC() // the next stage is about to ask for as much
-	}
-	return err
+	r.dictionary.release()
+	return r.endEpoch()
 }
 
 func (r *graphReader) add(worker int, batch *format.Arcs) error {
@@ -138,10 +131,7 @@ func (r *graphReader) add(worker int, batch *format.Arcs) error {
 
 func (r *graphReader) addNumbered(worker int, batch *format.Arcs) error {
 	l, ends := &r.lanes[worker], batch.Ends.Refs
-	l.keys = slices.Grow(l.keys[:0], batch.Len())[:batch.Len()]
-	for i, keys, flip := 0, l.keys, arcKey(0, 0, batch.Undirected)^listedUp; i < len(keys); i++ {
-		keys[i] = uint64(curve.Arc(uint32(ends[2*i]), uint32(ends[2*i+1]))) ^ flip
-	}
+	l.keys = arcKeys(l.keys, ends, batch.Undirected)
 	return r.g.direct.add(worker, l.keys, batch.Weights)
 }
 
@@ -151,11 +141,8 @@ func (r *graphReader) addNamed(worker int, batch *format.Arcs) error {
 	for from := 0; from < batch.Len(); {
 		end := min(from+lookups/2, batch.Len())
 		names := name.List{Refs: batch.Ends.Refs[2*from : 2*end], Text: batch.Ends.Text}
-		if r.dictionary == nil || !r.dictionary.resolve(&names, ids[:names.Len()]) {
-			if err := r.makeRoom(); err != nil {
-				return err
-			}
-			continue
+		if err := r.resolve(worker, &names, ids[:names.Len()]); err != nil {
+			return err
 		}
 		if l.undirected != batch.Undirected || len(l.ends) >= 2*blockArcs {
 			if err := r.spoolLane(l); err != nil {
@@ -174,6 +161,26 @@ func (r *graphReader) addNamed(worker int, batch *format.Arcs) error {
 		l.ends, from = append(l.ends, ids[:names.Len()]...), end
 	}
 	return nil
+}
+
+// resolve gives names their provisional ids, and makes mentions of those that are
+// new to the epoch. Its slots are the next to be reserved.
+func (r *graphReader) resolve(worker int, names *name.List, ids []uint32) (err error) {
+	var places [lookups]uint8
+	added, ok := places[:0], false
+	for !ok && err == nil {
+		if r.dictionary != nil {
+			added, ok = r.dictionary.resolve(names, ids, added)
+		}
+		if !ok {
+			err = r.makeRoom()
+		}
+	}
+	for s := &r.scribes[worker]; len(added) > 0 && err == nil; added = added[1:] {
+		s.key, s.value = names.AppendKey(s.key[:0], int(added[0])), appendMention(s.value[:0], r.ends, r.slots.size+uint64(ids[added[0]]))
+		err = r.mentions.Add(worker, s.key, s.value)
+	}
+	return err
 }
 
 func (l *arcLane) padWeights() {
@@ -210,40 +217,33 @@ func (r *graphReader) makeRoom() error {
 		return nil
 	}
 	r.reshaped++
-	switch {
-	case r.dictionary == nil:
-		r.dictionary = newDictionary(3 * r.eighth)
+	if r.dictionary == nil {
+		r.dictionary = newDictionary(4 * r.eighth)
 		if r.links != nil {
 			return r.links.direct.limit(r.eighth)
 		}
-	case r.dictionary.grow():
-	case !r.textOnly && (r.links == nil || r.links.numbers.used == 0):
-		r.textOnly = true
-		r.dictionary.limit = min(5*r.eighth, mostEntries)
-	default:
-		return r.endEpoch()
+		return nil
 	}
-	return nil
+	if large := int64(len(r.dictionary.cells))*cellBytes > r.eighth/4; large && (r.links == nil || r.links.numbers.used == 0) {
+		r.textOnly, r.dictionary.limit = true, 6*r.eighth
+	}
+	if r.dictionary.grow() {
+		return nil
+	}
+	defer r.dictionary.reset()
+	return r.endEpoch()
 }
 
-// endEpoch turns the dictionary's names into mentions, and empties it.
+// endEpoch spools the arcs that use the dictionary's ids, and reserves their slots.
 func (r *graphReader) endEpoch() error {
 	for i := range r.lanes {
 		if err := r.spoolLane(&r.lanes[i]); err != nil {
 			return err
 		}
 	}
-	d := r.dictionary
-	e := epoch{slot: r.slots.reserve(d.names), names: d.names, blocks: r.blocks}
-	r.g.epochs, r.blocks = append(r.g.epochs, e), nil
-	defer d.reset()
-	return parallel.Each(r.ctx, r.budget.Threads, d.last+1, func(worker, chunk int) error {
-		s := &r.scribes[worker]
-		return d.each(chunk, func(key []byte, id uint32) error {
-			s.value = appendMention(s.value[:0], r.ends, e.slot+uint64(id))
-			return r.mentions.Add(worker, key, s.value)
-		})
-	})
+	names := r.dictionary.names
+	r.g.epochs, r.blocks = append(r.g.epochs, epoch{slot: r.slots.reserve(names), names: names, blocks: r.blocks}), nil
+	return nil
 }
 
 // newLinks returns the graph for --edges, which alone has the path for numbers.

@@ -13,7 +13,8 @@ import (
 // job is one pass of the four steps over a transaction.
 //
 // Its memory comes in eighths. While it reads, mentions take two, the bitmap of
-// numbers one, and arcs or the dictionary four. The slots take the last one.
+// numbers one, and arcs and the dictionary five; without numbers the dictionary
+// has six. The slots take one once the dictionary is gone.
 type job struct {
 	ctx     context.Context
 	fail    context.CancelCauseFunc
@@ -38,6 +39,7 @@ type job struct {
 	slots    slots
 	links    *graph // nil unless the job replaces the links
 	numbered numbered
+	ids      int64    // once the nodes are numbered
 	oldSlot  uint64   // of the old id 0
 	carried  []string // the layers that are kept and have to be renumbered
 

@@ -3,6 +3,7 @@ package ingest
 import (
 	"bytes"
 	"encoding/binary"
+	"sort"
 
 	"kith/internal/name"
 	"kith/internal/progress"
@@ -55,7 +56,9 @@ func (j *job) number() error {
 	if j.renumber {
 		assign = w.renumberAll
 	}
-	return steps(assign, w.flush, w.writer.Close, w.fold.close, j.slots.seal)
+	err = steps(assign, w.flush, w.writer.Close, w.fold.close, j.slots.seal)
+	j.ids = int64(w.next)
+	return err
 }
 
 // added gives the next id to the name that was last put in pending.
@@ -193,10 +196,16 @@ func (f *nameFinder) find(key []byte) (id uint32, found bool, err error) {
 		}
 		f.at, f.last = 0, f.scanner.Names.AppendKey(f.last[:0], len(f.scanner.IDs)-1)
 	}
-	for ; ; f.at++ {
-		f.key = f.scanner.Names.AppendKey(f.key[:0], f.at)
-		if order := bytes.Compare(f.key, key); order >= 0 {
-			return f.scanner.IDs[f.at], order == 0, nil
-		}
+	// The name is near if many are asked for, so the steps start short.
+	below := func(i int) bool {
+		f.key = f.scanner.Names.AppendKey(f.key[:0], min(f.at+i, len(f.scanner.IDs)-1))
+		return bytes.Compare(f.key, key) < 0
 	}
+	step := 1
+	for ; below(step - 1); step *= 2 {
+		f.at += step
+	}
+	f.at += sort.Search(step-1, func(i int) bool { return !below(i) })
+	f.key = f.scanner.Names.AppendKey(f.key[:0], f.at)
+	return f.scanner.IDs[f.at], bytes.Equal(f.key, key), nil
 }

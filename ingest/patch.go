@@ -1,10 +1,12 @@
 package ingest
 
 import (
+	"math"
 	"slices"
 
 	"kith/internal/curve"
 	"kith/internal/extsort"
+	"kith/internal/parallel"
 	"kith/internal/progress"
 	"kith/store"
 )
@@ -49,7 +51,7 @@ func (u *updater) patch() error {
 		if layer != store.Links {
 			changes = newNumbers[extsort.Pair](u.job, 4*u.eighth)
 		}
-		if err := steps(func() error { return u.findCuts(layer, cuts, changes) }, func() error { return u.apply(layer, changes) }); err != nil {
+		if err := u.patchLayer(layer, cuts, changes); err != nil {
 			return err
 		}
 	}
@@ -72,67 +74,148 @@ func (u *updater) addChanges(changes *changeSorter, change uint64, g *graph) err
 	})
 }
 
-// patcher applies sorted changes to the stored edges.
+// patchLayer applies changes and cuts. The last window of cuts, which is nearly
+// always the only one, needs no pass of its own over the edges.
+func (u *updater) patchLayer(layer string, windows []cutWindow, changes *changeSorter) error {
+	stored, err := u.old.Layer(layer)
+	if err != nil {
+		return err
+	}
+	p := &patcher{updater: u, stored: stored, cutter: u.newCutter(layer)}
+	for i, w := range windows {
+		if err = p.cutter.load(&u.spool, w); err == nil && i < len(windows)-1 {
+			err = u.addCuts(layer, p.cutter, changes)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if p.losing = len(windows) > 0 || u.removed.rows > 0; p.losing && layer == store.Links {
+		u.linked = make(marks, min(u.windowIDs(), u.ids)/64+1)
+		p.marks = u.linked
+	}
+	p.changes, p.out.w = changes.Cursor(), u.tx.PatchEdges(layer)
+	defer p.changes.Close()
+	return steps(p.run, p.changes.Err, p.out.close)
+}
+
+// storedPart is a part of a layer, in the hands of one worker.
+type storedPart struct {
+	curve.Batch
+	read bool
+	ends [][2]uint32 // by edge; beyond any window once the edge is changed
+	cuts []curve.Key
+}
+
+func (s *storedPart) findEnds() {
+	s.ends = slices.Grow(s.ends[:0], len(s.Keys))[:len(s.Keys)]
+	curve.Ends(s.ends, s.Keys)
+}
+
+// mark marks the ends of the edges that did not change.
+func (s *storedPart) mark(m marks) {
+	for i := 0; i < len(s.ends) && m != nil; i++ {
+		m.set(s.ends[i][0])
+		m.set(s.ends[i][1])
+	}
+}
+
+// patcher merges sorted changes with the stored edges. If nodes may be losing
+// edges, workers read every part. Otherwise it reads the parts that change.
 type patcher struct {
 	*updater
-	out    edgeBuffer
-	stored *store.Edges
-	next   int // the part after the one at hand
-	part   curve.Batch
-	at     int
+	out      edgeBuffer
+	replaced edgeBuffer // what out overwrites
+	stored   *store.Edges
+	changes  *extsort.Cursor[extsort.Pair]
+	more     bool // changes has an item
+	losing   bool
+	cutter   *cutter
+	marks    marks // of the nodes that have an edge afterwards, or nil
 
 	// The pair at hand.
-	open             bool
 	pair             curve.Key
 	before           [2]curve.Weight
 	cut, removed     curve.Direction
 	recrawled, added listings
 }
 
-func (u *updater) apply(layer string, changes *changeSorter) error {
-	stored, err := u.old.Layer(layer)
-	if err != nil {
-		return err
+func (p *patcher) run() error {
+	p.more = p.changes.Next()
+	if p.stored.Parts() == 0 {
+		return p.merge(&storedPart{read: true}, -1)
 	}
-	p := &patcher{updater: u, out: edgeBuffer{w: u.tx.PatchEdges(layer)}, stored: stored}
-	err = changes.Each(func(piece []extsort.Pair) error {
-		for _, change := range piece {
-			if pair := curve.Key(change.Key).Pair(); !p.open || pair != p.pair {
-				if err := p.begin(pair); err != nil {
-					return err
-				}
-			}
-			p.add(change)
+	parts := make([]storedPart, p.budget.Threads)
+	err := parallel.Ordered(p.ctx, len(parts), p.stored.Parts(), func(worker, i int) error {
+		part := &parts[worker]
+		if part.read = p.losing; !p.losing {
+			return nil
 		}
-		return p.out.flush()
-	})
-	if err != nil {
-		return err
-	}
-	p.end()
-	return p.out.close()
-}
-
-func (p *patcher) begin(pair curve.Key) error {
-	p.end()
-	p.open, p.pair, p.before = true, pair, [2]curve.Weight{}
-	p.cut, p.removed, p.recrawled, p.added = 0, 0, listings{}, listings{}
-	if pair >= p.stored.Start(p.next) {
-		for pair >= p.stored.Start(p.next) {
-			p.next++
-		}
-		if err := p.stored.Read(p.next-1, &p.part); err != nil {
+		part.mark(p.marks) // the worker's last part, now that it is merged
+		if err := p.stored.Read(i, &part.Batch); err != nil {
 			return err
 		}
-		p.at = 0
+		part.findEnds()
+		part.cuts = p.cutter.find(part.cuts[:0], part)
+		return nil
+	}, func(worker, i int) error { return p.merge(&parts[worker], i) })
+	for i := range parts {
+		parts[i].mark(p.marks)
 	}
-	for p.at < len(p.part.Keys) && p.part.Keys[p.at] < pair {
-		p.at++
+	return err
+}
+
+// merge applies the cuts of part i, and the changes that come before the next part.
+func (p *patcher) merge(part *storedPart, i int) error {
+	end, cuts, at := p.stored.Start(i+1), part.cuts, 0
+	for {
+		if p.pair = end; p.more {
+			p.pair = min(p.pair, curve.Key(p.changes.Item.Key).Pair())
+		}
+		p.before, p.cut, p.removed, p.recrawled, p.added = [2]curve.Weight{}, 0, 0, listings{}, listings{}
+		if len(cuts) > 0 && cuts[0].Pair() <= p.pair {
+			p.pair, p.cut, cuts = cuts[0].Pair(), cuts[0].Direction(), cuts[1:]
+		}
+		if p.pair == end {
+			return p.flush()
+		}
+		if !part.read {
+			if err := p.stored.Read(i, &part.Batch); err != nil {
+				return err
+			}
+			part.read = true
+		}
+		if at += firstFrom(part.Keys[at:], p.pair); at < len(part.Keys) && part.Keys[at].Pair() == p.pair {
+			if p.before = weightsOf(&part.Batch, at); p.losing {
+				part.ends[at] = [2]uint32{math.MaxUint32, math.MaxUint32}
+			}
+		}
+		for ; p.more && curve.Key(p.changes.Item.Key).Pair() == p.pair; p.more = p.changes.Next() {
+			p.add(p.changes.Item)
+		}
+		if p.end(); len(p.out.Keys) == arcsAtOnce {
+			if err := p.flush(); err != nil {
+				return err
+			}
+		}
 	}
-	if p.at < len(p.part.Keys) && p.part.Keys[p.at].Pair() == pair {
-		p.before = weightsOf(&p.part, p.at)
+}
+
+// firstFrom returns the place of the first key from a pair on, which is mostly near.
+func firstFrom(keys []curve.Key, pair curve.Key) (at int) {
+	const stride = 16
+	for at+stride < len(keys) && keys[at+stride] < pair {
+		at += stride
 	}
-	return nil
+	for at < len(keys) && keys[at] < pair {
+		at++
+	}
+	return at
+}
+
+func (p *patcher) flush() error {
+	p.out.w.Replaces(p.replaced.take())
+	return p.out.flush()
 }
 
 func (p *patcher) add(change extsort.Pair) {
@@ -152,9 +235,6 @@ func (p *patcher) add(change extsort.Pair) {
 }
 
 func (p *patcher) end() {
-	if !p.open {
-		return
-	}
 	after, recrawled, added := p.before, p.recrawled.weights(p.pair), p.added.weights(p.pair)
 	for side, direction := range [2]curve.Direction{curve.Up, curve.Down} {
 		if p.cut&direction != 0 {
@@ -169,6 +249,11 @@ func (p *patcher) end() {
 	}
 	if after != p.before {
 		p.out.put(p.pair, after)
+		p.replaced.put(p.pair, p.before)
+	}
+	if lo, hi := p.pair.Ends(); directionOf(after) != 0 {
+		p.marks.set(lo)
+		p.marks.set(hi)
 	}
 	p.lostEdges = p.lostEdges || directionOf(after) == 0 && directionOf(p.before)|directionOf(recrawled) != 0
 }

@@ -184,7 +184,7 @@ func (j *job) eachSpooled(g *graph, visit func(worker int, arcs *spooledArcs) er
 
 func (a *spooledArcs) load(from *spool, b arcBlock, table []uint32) error {
 	n := int(b.arcs)
-	a.ends, a.keys, a.weights = slices.Grow(a.ends[:0], 2*n)[:2*n], a.keys[:0], a.weights[:0]
+	a.ends, a.weights = slices.Grow(a.ends[:0], 2*n)[:2*n], a.weights[:0]
 	if b.weighted {
 		a.weights = slices.Grow(a.weights, n)[:n]
 	}
@@ -198,8 +198,6 @@ func (a *spooledArcs) load(from *spool, b arcBlock, table []uint32) error {
 	for i, provisional := range a.ends {
 		a.ends[i] = table[provisional]
 	}
-	for i := range n {
-		a.keys = append(a.keys, arcKey(a.ends[2*i], a.ends[2*i+1], b.undirected))
-	}
+	a.keys = arcKeys(a.keys, a.ends, b.undirected)
 	return nil
 }

@@ -31,6 +31,7 @@ type updater struct {
 	changes                   Changes
 	recrawled, removed, added *graph
 	lostEdges                 bool
+	linked                    marks // of the first window, if patching the links has found them
 }
 
 var errRepeat = errors.New("the batch has been applied")

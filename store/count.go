@@ -1,74 +1,56 @@
 package store
 
 import (
-	"maps"
-
 	"kith/internal/curve"
 	"kith/internal/parallel"
 )
 
-// recount brings the transaction's counts up to date.
+// recount brings the transaction's counts of nodes up to date.
 func (t *Tx) recount() error {
-	var layers map[string]bool
-	var nodes bool
-	t.edit(func(*contents) {
-		layers, nodes = maps.Clone(t.staleLayers), t.staleNodes
-		clear(t.staleLayers)
-		t.staleNodes = false
-	})
-	view := t.view()
-	for name := range layers {
-		l, ok := view.contents.Layers[name]
-		if !ok {
-			continue
-		}
-		var err error
-		if l.Counts, err = t.countEdges(view, name); err != nil {
-			return err
-		}
-		t.edit(func(c *contents) { c.setLayer(name, l) })
-	}
-	if !nodes {
+	var stale bool
+	if t.edit(func(*contents) { stale, t.staleNodes = t.staleNodes, false }); !stale {
 		return nil
 	}
-	counts, err := t.countNodes(view)
+	counts, err := t.countNodes(t.view())
 	t.edit(func(c *contents) { c.Nodes = counts })
 	return err
 }
 
-func (t *Tx) countEdges(view *Snapshot, name string) (total EdgeCounts, err error) {
-	edges, err := view.Layer(name)
-	if err != nil {
-		return total, err
-	}
-	batches := make([]curve.Batch, t.store.threads)
-	err = parallel.Each(t.ctx, len(batches), edges.Parts(), func(worker, part int) error {
-		err := edges.Read(part, &batches[worker])
-		counts := tally(&batches[worker])
-		t.edit(func(*contents) { total.add(counts) })
-		return err
-	})
-	return total, err
+// edgeTally counts edges in a form that a patch can add to and take from.
+type edgeTally struct {
+	Edges    int64 `json:"edges"`
+	Arcs     int64 `json:"arcs"`
+	Loops    int64 `json:"loops"`
+	Weighted int64 `json:"weighted_edges"`
 }
 
-func tally(b *curve.Batch) EdgeCounts {
-	var mutual, loops int64
-	for _, key := range b.Keys {
+func (c *edgeTally) add(other edgeTally, times int64) {
+	c.Edges += times * other.Edges
+	c.Arcs += times * other.Arcs
+	c.Loops += times * other.Loops
+	c.Weighted += times * other.Weighted
+}
+
+func (c edgeTally) counts() EdgeCounts { return EdgeCounts{c.Edges, c.Arcs, c.Loops, c.Weighted > 0} }
+
+// tally counts the edges that have a direction.
+func tally(keys []curve.Key, weights [][2]curve.Weight) edgeTally {
+	var edges, mutual, loops, weighted int64
+	for _, key := range keys {
+		edges += int64((key | key>>1) & 1)
 		mutual += int64(key & (key >> 1) & 1)
 		if uint8(key>>10) == uint8(key>>2) { // rare, and far cheaper than Ends
 			if lo, hi := key.Ends(); lo == hi {
-				loops++
+				loops += int64(key & 1)
 			}
 		}
 	}
-	counts := EdgeCounts{Edges: int64(len(b.Keys)), Arcs: int64(len(b.Keys)) + mutual, Loops: loops}
-	for i, weights := range b.Weights {
-		if weights != unitWeights[b.Keys[i].Direction()] {
-			counts.Weighted = true
-			break
+	for i, w := range weights {
+		if unit := &unitWeights[keys[i].Direction()]; (w[0]^unit[0])|(w[1]^unit[1]) != 0 {
+			weighted++
 		}
 	}
-	return counts
+	return edgeTally{edges, edges + mutual, loops, weighted}
 }
 
 func (t *Tx) countNodes(view *Snapshot) (NodeCounts, error) {

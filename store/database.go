@@ -21,8 +21,9 @@ import (
 // So it has no log, flushes nothing and compacts nothing.
 
 const (
-	openTables = 16
-	blockCache = 2 << 20
+	openTables    = 16
+	closingTables = 4
+	blockCache    = 2 << 20
 )
 
 func chunkKey(set uint64, chunk int) []byte {
@@ -31,7 +32,7 @@ func chunkKey(set uint64, chunk int) []byte {
 
 func (f folder) pebbleOptions() *pebble.Options {
 	o := &pebble.Options{
-		FS:                          pebbleFS{f.fs},
+		FS:                          pebbleFS{f.fs, make(chan struct{}, openTables+closingTables)},
 		FormatMajorVersion:          pebble.FormatTableFormatV6,
 		CacheSize:                   blockCache,
 		MemTableSize:                64 << 10,
@@ -60,7 +61,35 @@ func (f folder) openPebble(readOnly bool) (*pebble.DB, error) {
 }
 
 // pebbleFS is the store's file system as Pebble sees it.
-type pebbleFS struct{ vfs.FS }
+type pebbleFS struct {
+	vfs.FS
+	tables chan struct{} // an item for each that is open
+}
+
+// Open waits for a place among the open tables. Pebble closes those that it has
+// evicted on a goroutine, which on a busy machine falls a hundred files behind.
+func (p pebbleFS) Open(path string, options ...vfs.OpenOption) (vfs.File, error) {
+	if !strings.HasSuffix(path, ".sst") {
+		return p.FS.Open(path, options...)
+	}
+	p.tables <- struct{}{}
+	file, err := p.FS.Open(path, options...)
+	if err != nil {
+		<-p.tables
+		return nil, err
+	}
+	return openTable{file, sync.OnceFunc(func() { <-p.tables })}, nil
+}
+
+type openTable struct {
+	vfs.File
+	closed func()
+}
+
+func (t openTable) Close() error {
+	defer t.closed()
+	return t.File.Close()
+}
 
 // Lock waives Pebble's lock, which would shut readers out. The store has its own.
 func (pebbleFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }

@@ -43,12 +43,10 @@ func (c *codec) encodeEdges(b *curve.Batch) (chunk []byte, sorted bool) {
 	if size > 0 {
 		chunk = pack(chunk, c.gaps, widths, size)
 	} else {
-		for _, gap := range c.gaps {
-			plain = binary.AppendUvarint(plain, uint64(gap))
-		}
+		plain = appendVarints(plain, c.gaps)
 	}
 	if unit > 0 {
-		plain = appendWeights(plain, b, unit)
+		plain = appendVarints(plain, c.arcWeights(b, unit))
 	}
 	if c.plain = plain; len(plain) == 0 {
 		return chunk, true
@@ -67,19 +65,20 @@ func toGaps(gaps, keys []curve.Key) (sorted bool) {
 	return true
 }
 
-func appendWeights(plain []byte, b *curve.Batch, unit curve.Weight) []byte {
+// arcWeights returns the weight of each arc, in units.
+func (c *codec) arcWeights(b *curve.Batch, unit curve.Weight) []curve.Weight {
+	c.weights = slices.Grow(c.weights[:0], 2*len(b.Keys))
+	arcs, n := c.weights[:2*len(b.Keys)], 0
 	for i, key := range b.Keys {
-		for side, weight := range b.Weights[i] {
-			if key>>side&1 == 0 {
-				continue
-			}
-			if unit == curve.One {
-				weight /= curve.One
-			}
-			plain = binary.AppendUvarint(plain, uint64(weight))
-		}
+		arcs[n] = b.Weights[i][0]
+		n += int(key & 1)
+		arcs[n] = b.Weights[i][1]
+		n += int(key >> 1 & 1)
 	}
-	return plain
+	for i := 0; i < n && unit == curve.One; i++ {
+		arcs[i] /= curve.One
+	}
+	return arcs[:n]
 }
 
 // weightUnit returns 0 if every arc weighs One, One if all weights are whole, and else 1.
@@ -177,19 +176,31 @@ func (c *codec) decodeEdges(chunk []byte, b *curve.Batch) (err error) {
 	if size > 0 {
 		unpack(keys, before, packed)
 	} else {
-		for i := range keys {
-			keys[i] = before + curve.Key(r.next())
-			before = keys[i].Pair()
+		fillVarints(keys, &r)
+		for i, gap := range keys {
+			keys[i] = before + gap
+			before += gap.Pair()
 		}
 	}
-	for i := range b.Weights {
-		var weights [2]curve.Weight
-		for side := range weights {
-			if keys[i]>>side&1 != 0 {
-				weights[side] = unit * curve.Weight(r.next())
-			}
-		}
-		b.Weights[i] = weights
+	if unit > 0 {
+		c.decodeWeights(b, unit, r)
 	}
 	return nil
+}
+
+func (c *codec) decodeWeights(b *curve.Batch, unit curve.Weight, r varints) {
+	n := 0
+	for _, key := range b.Keys {
+		n += int(key&1 + key>>1&1)
+	}
+	// One more lets an edge read, and then drop, the weight of an arc that it lacks.
+	c.weights = slices.Grow(c.weights[:0], n+1)
+	arcs, weights, at := c.weights[:n+1], b.Weights[:len(b.Keys)], uint(0)
+	fillVarints(arcs[:n], &r)
+	for i, key := range b.Keys {
+		up, down := uint(key&1), uint(key>>1&1)
+		weights[i][0] = arcs[at] * (unit & -curve.Weight(up))
+		weights[i][1] = arcs[at+up] * (unit & -curve.Weight(down))
+		at += up + down
+	}
 }

@@ -18,7 +18,9 @@ func (c *contents) layerNames() []string {
 }
 
 // LayerCounts counts the edges of one layer.
-func (s *Snapshot) LayerCounts(layer string) EdgeCounts { return s.contents.Layers[layer].Counts }
+func (s *Snapshot) LayerCounts(layer string) EdgeCounts {
+	return s.contents.Layers[layer].Counts.counts()
+}
 
 // Edges reads edges as numbered parts in curve order. A part holds up to 65,536
 // edges if there is one layer without overlays, and else up to about twice as

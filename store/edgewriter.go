@@ -39,7 +39,7 @@ type EdgeWriter struct {
 	size    int
 	pending *curve.Batch
 	last    curve.Key
-	counts  EdgeCounts
+	counts  edgeTally
 }
 
 // WriteEdges replaces a layer, which is Links or has any other name. Writing
@@ -48,6 +48,7 @@ func (t *Tx) WriteEdges(layer string) *EdgeWriter { return t.writeEdges(layer, 0
 
 // PatchEdges changes some edges of a layer. Each edge written is the pair's whole
 // new state, both arcs and both weights; a key with no direction removes the pair.
+// The writer must be told what it Replaces.
 func (t *Tx) PatchEdges(layer string) *EdgeWriter {
 	if _, ok := t.view().contents.Layers[layer]; !ok {
 		return t.writeEdges(layer, 0)
@@ -80,6 +81,16 @@ func (w *EdgeWriter) Append(keys []curve.Key, weights [][2]curve.Weight) error {
 	return w.w.tx.Err()
 }
 
+// Replaces takes the edges that a patch overwrites or removes out of the layer's
+// counts, which saves counting the whole layer again. They may come in any order.
+func (w *EdgeWriter) Replaces(keys []curve.Key, weights [][2]curve.Weight) {
+	w.count(tally(keys, weights), -1)
+}
+
+func (w *EdgeWriter) count(edges edgeTally, times int64) {
+	w.w.tx.edit(func(*contents) { w.counts.add(edges, times) })
+}
+
 func (w *EdgeWriter) flush() {
 	b, t := w.pending, w.w.tx
 	if w.pending = nil; b == nil {
@@ -100,8 +111,7 @@ func (w *EdgeWriter) flush() {
 		if !sorted {
 			t.fail(errEdgeOrder)
 		}
-		counts := tally(b)
-		t.edit(func(*contents) { w.counts.add(counts) })
+		w.count(tally(b.Keys, b.Weights), 1)
 		return chunk
 	})
 }
@@ -115,10 +125,11 @@ func (w *EdgeWriter) Close() error {
 		switch {
 		case w.level == 0:
 			l = layer{[]set{s}, w.counts}
-			delete(t.staleLayers, w.layer)
 		case s.Items > 0:
 			l.Sets = stacked(l.Sets[:min(w.level, len(l.Sets))], s)
-			t.staleLayers[w.layer] = true
+			if w.level == onTop {
+				l.Counts.add(w.counts, 1)
+			}
 		}
 		if c.setLayer(w.layer, l); len(c.layerNames()) > MaxLayers {
 			t.fail(fmt.Errorf("more than %d layers of edges", MaxLayers))

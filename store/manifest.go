@@ -29,8 +29,8 @@ type contents struct {
 }
 
 type layer struct {
-	Sets   []set      `json:"sets"`
-	Counts EdgeCounts `json:"counts"`
+	Sets   []set     `json:"sets"`
+	Counts edgeTally `json:"counts"`
 }
 
 type columnSet struct {
@@ -45,13 +45,6 @@ type EdgeCounts struct {
 	Arcs     int64 `json:"arcs"`     // distinct arcs, loops included
 	Loops    int64 `json:"loops"`    // arcs from a node to itself
 	Weighted bool  `json:"weighted"` // some arc does not weigh curve.One
-}
-
-func (c *EdgeCounts) add(other EdgeCounts) {
-	c.Edges += other.Edges
-	c.Arcs += other.Arcs
-	c.Loops += other.Loops
-	c.Weighted = c.Weighted || other.Weighted
 }
 
 // NodeCounts counts the nodes that live. Its slices go by class.

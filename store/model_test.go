@@ -136,6 +136,8 @@ func (w *world) patchEdges(tx *Tx, r *rand.Rand, layer string, n int) error {
 			for side := range e.weights {
 				e.weights[side] = curve.Weight(e.direction>>side&1) * (curve.One + factor<<side)
 			}
+			old := w.Edges[edgeID{pair, layer}]
+			edges.Replaces([]curve.Key{pair | curve.Key(old.direction)}, [][2]curve.Weight{old.weights})
 			if w.Edges[edgeID{pair, layer}] = e; e.direction == 0 {
 				delete(w.Edges, edgeID{pair, layer})
 			}

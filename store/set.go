@@ -60,29 +60,6 @@ func chunkAt(marks []uint64, mark uint64) int {
 	return max(i-1, 0)
 }
 
-// varints reads the numbers of a chunk that has passed its checksum.
-type varints []byte
-
-func (r *varints) next() uint64 {
-	var value uint64
-	for shift := 0; ; shift += 7 {
-		b := (*r)[0]
-		*r = (*r)[1:]
-		value |= uint64(b&127) << (shift & 63)
-		if b < 128 {
-			return value
-		}
-	}
-}
-
-// header returns the varints that start a chunk.
-func header(fields ...int) (b []byte) {
-	for _, field := range fields {
-		b = binary.AppendUvarint(b, uint64(field))
-	}
-	return b
-}
-
 // pool recycles buffers between chunks.
 type pool[T any] struct{ pool sync.Pool }
 
@@ -99,6 +76,7 @@ func (p *pool[T]) put(v *T) { p.pool.Put(v) }
 type codec struct {
 	plain, chunk []byte
 	gaps         []curve.Key
+	weights      []curve.Weight // of the arcs, in units
 	encoder      *zstd.Encoder
 	decoder      *zstd.Decoder
 }

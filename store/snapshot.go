@@ -40,11 +40,11 @@ func (s *Snapshot) IDs() int { return int(itemsOf(s.contents.Segments)) }
 
 // Counts returns how many nodes, arcs, labels and priors there are.
 func (s *Snapshot) Counts() Counts {
-	counts := Counts{IDs: s.IDs(), NodeCounts: s.contents.Nodes}
+	var all edgeTally
 	for _, l := range s.contents.Layers {
-		counts.add(l.Counts)
+		all.add(l.Counts, 1)
 	}
-	return counts
+	return Counts{s.IDs(), s.contents.Nodes, all.counts()}
 }
 
 // Classes returns the classes, sorted and as printed. A class's number is its index.

@@ -34,12 +34,10 @@ type Tx struct {
 	readers  chan struct{}
 	firstSet uint64 // sets from this number up are not in the database yet
 
-	mutex    sync.Mutex
-	manifest manifest
-	writers  map[*setWriter]bool // not closed yet
-	// What has changed since it was counted.
-	staleLayers map[string]bool
-	staleNodes  bool
+	mutex      sync.Mutex
+	manifest   manifest
+	writers    map[*setWriter]bool // not closed yet
+	staleNodes bool                // they have changed since they were counted
 }
 
 // Begin starts a transaction, which fails when ctx ends. Defer its Abort.
@@ -47,7 +45,7 @@ func (s *Store) Begin(ctx context.Context) *Tx {
 	t := &Tx{
 		store: s, encoders: make(chan struct{}, min(s.threads+1, maxEncoders)), readers: make(chan struct{}, maxReaders),
 		firstSet: s.lastSet + 1,
-		manifest: *s.current.manifest, writers: map[*setWriter]bool{}, staleLayers: map[string]bool{},
+		manifest: *s.current.manifest, writers: map[*setWriter]bool{},
 	}
 	t.manifest.Inputs = t.manifest.Inputs.clone()
 	t.ctx, t.cancel = context.WithCancelCause(ctx)
@@ -161,7 +159,7 @@ func (t *Tx) view() *Snapshot {
 
 // Snapshot returns the store as it would be after a commit now, without the
 // writers that are still open. It is valid until Commit or Abort. It counts
-// again the nodes, if columns have changed, and any layer that was patched.
+// again the nodes, if columns have changed.
 func (t *Tx) Snapshot() (*Snapshot, error) {
 	if err := t.recount(); err != nil {
 		t.fail(err)

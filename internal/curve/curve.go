@@ -43,6 +43,20 @@ func Arc(src, dst uint32) Key {
 	return Key((spread(lo>>8)<<1|spread(hi>>8))<<18 | lo&255<<10 | hi&255<<2 | uint64(direction))
 }
 
+// Arcs is Arc for each two ends, which are below MaxNodes. It has no branch on
+// their order, which the CPU could not predict.
+func Arcs[T ~uint32 | ~uint64](keys []uint64, ends []T) {
+	ends = ends[:2*len(keys)]
+	for i := range keys {
+		src, dst := uint64(ends[2*i]), uint64(ends[2*i+1])
+		down := uint64(int64(dst-src) >> 63)
+		swap := (src ^ dst) & down
+		lo, hi := src^swap, dst^swap
+		high, low := zipped[lo>>20&4095]<<1|zipped[hi>>20&4095], zipped[lo>>8&4095]<<1|zipped[hi>>8&4095]
+		keys[i] = uint64(high)<<42 | uint64(low)<<18 | lo&255<<10 | hi&255<<2 | (uint64(Up) - down)
+	}
+}
+
 // Pair returns the key without its direction.
 func (k Key) Pair() Key { return k &^ 3 }
 
@@ -56,6 +70,21 @@ func (k Key) Block(tileBits int) uint64 { return uint64(k) >> (2*tileBits + 2) }
 // Ends returns the two nodes.
 func (k Key) Ends() (lo, hi uint32) {
 	return squeeze(uint64(k)>>19)<<8 | uint32(k>>10)&255, squeeze(uint64(k)>>18)<<8 | uint32(k>>2)&255
+}
+
+// Ends is Key.Ends for sorted keys, which mostly share the nodes' high bits.
+func Ends(ends [][2]uint32, keys []Key) {
+	ends = ends[:len(keys)]
+	var block uint64
+	var highLo, highHi uint32
+	for i, k := range keys {
+		if k.Block(20) != block {
+			block = k.Block(20)
+			highLo, highHi = squeeze(block>>1)<<20, squeeze(block)<<20
+		}
+		both := unzipped[uint8(k>>18)] | unzipped[uint8(k>>26)]<<4 | unzipped[uint8(k>>34)]<<8
+		ends[i] = [2]uint32{highLo | both>>16<<8 | uint32(uint8(k>>10)), highHi | both&0xffff<<8 | uint32(uint8(k>>2))}
+	}
 }
 
 // Low returns the low 16 bits of the two nodes, faster than Ends.

@@ -43,3 +43,22 @@ func TestEveryTileMeetsTheOthersInOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestBatchesMatchSingleKeys(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	nodes := make([]uint32, 20000)
+	for i := range nodes {
+		nodes[i] = rng.Uint32N(MaxNodes) >> rng.IntN(32)
+	}
+	numbers, keys, ends := make([]uint64, len(nodes)/2), make([]Key, len(nodes)/2), make([][2]uint32, len(nodes)/2)
+	Arcs(numbers, nodes)
+	for i := range keys {
+		keys[i] = Key(numbers[i])
+	}
+	Ends(ends, keys)
+	for i, key := range keys {
+		if src, dst := nodes[2*i], nodes[2*i+1]; key != Arc(src, dst) || ends[i] != [2]uint32{min(src, dst), max(src, dst)} {
+			t.Fatalf("%d -> %d has the key %x and the ends %d", src, dst, key, ends[i])
+		}
+	}
+}
