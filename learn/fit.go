@@ -50,6 +50,7 @@ func (t *Task) fit(ctx context.Context, code propagate.Code) (*model.Model, *Fit
 	}
 	round := j.lastRound(best)
 	m := t.model(t.estimate(all, shares, best.Settings.Structure), best.Settings)
+	fit.structure = best.Settings.Structure
 	m.Tuning.Rounds, fit.HeldBack, fit.ChosenOn = round, len(j.blank.weights), "priors"
 	if j.kind == propagate.Given {
 		m.Tuning.Calibration, fit.Scores, fit.ChosenOn = best.Rounds[round-1].Calibration, &best.Rounds[round-1].Scores, "labels"
@@ -61,16 +62,22 @@ func (t *Task) fit(ctx context.Context, code propagate.Code) (*model.Model, *Fit
 	return m, fit, nil
 }
 
+// enoughLabels reports whether checked labels are worth holding back.
+func (t *Task) enoughLabels() bool {
+	given := t.Evidence.Given
+	return propagate.Total(given) >= leastLabels && slices.Sorted(slices.Values(given))[len(given)-2] >= folds
+}
+
 // newJudge holds nodes back, or returns nil if there are too few.
 func (t *Task) newJudge(ctx context.Context, code propagate.Code, shares []float64, all *pairs) (*judge, error) {
 	e, k := t.Evidence, len(shares)
 	j := &judge{Task: t, code: code, shares: shares, blank: scored{classes: k}}
 	most := min(50_000, 200_000/propagate.Width(k))
-	labels, priors := propagate.Total(e.Given), e.Nodes-e.Blank-propagate.Total(e.Given)-propagate.Total(e.Assumed)
-	switch second := slices.Sorted(slices.Values(e.Given))[k-2]; {
+	priors := e.Nodes - e.Blank - propagate.Total(e.Given) - propagate.Total(e.Assumed)
+	switch {
 	case t.Graph.Ends() == 0:
 		return nil, nil
-	case labels >= leastLabels && second >= folds:
+	case t.enoughLabels():
 		j.kind = propagate.Given
 	case priors >= leastPriors:
 		j.kind, most = propagate.Prior, min(most, int(priors/2))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kith/eval"
 	"kith/internal/fault"
 	"kith/propagate"
 	"kith/propagate/model"
@@ -20,12 +21,23 @@ type Method struct {
 	Run  func(ctx context.Context, t *Task) (*Result, error)
 }
 
+// The methods that train classifiers.
+const (
+	autoMethod  = "auto"
+	priorMethod = "prior"
+	stackMethod = "stack"
+	rdnMethod   = "rdn"
+)
+
 // methods lists every method; the first is the default.
 var methods = []Method{
-	passing("auto", func(Options) propagate.Code { return propagate.BP }),
+	trainer(autoMethod, (*Task).auto),
 	passing("bp", func(Options) propagate.Code { return propagate.BP }),
 	passing("smp", func(Options) propagate.Code { return propagate.SMP }),
 	passing("quantized", func(o Options) propagate.Code { return propagate.Code(o.Bits) }),
+	trainer(stackMethod, (*Task).stacked),
+	trainer(rdnMethod, (*Task).dependencyNetwork),
+	trainer(priorMethod, (*Task).prior),
 }
 
 // MethodNames returns the names of the methods, the default first.
@@ -52,11 +64,15 @@ type Options struct {
 	Tolerance float64
 	BaseRates map[string]float64 // by class, as the user spelled it
 	Seed      uint64
+	Learner   string  // one of LearnerNames, or empty for the first
+	Passes    int     // of stacking
+	Cost      float64 // of missing a positive node, in false alarms; zero for none
+	Positive  string  // the class as the user named it, if at all
 }
 
 // DefaultOptions returns the options of a user who chooses nothing.
 func DefaultOptions() Options {
-	return Options{Bits: 4, Rounds: -1, Tolerance: propagate.DefaultTolerance, BaseRates: map[string]float64{}, Seed: 1}
+	return Options{Bits: 4, Rounds: -1, Tolerance: propagate.DefaultTolerance, BaseRates: map[string]float64{}, Seed: 1, Passes: 2}
 }
 
 // Check refuses options that no method can follow.
@@ -66,6 +82,12 @@ func (o Options) Check() error {
 		return fault.Usage.Errorf("--bits must be 2, 3, 4 or 8")
 	case !(o.Tolerance >= 0 && o.Tolerance <= 1):
 		return fault.Usage.Errorf("--tolerance must be from 0 to 1")
+	case o.Learner != "" && !slices.Contains(LearnerNames, o.Learner):
+		return fault.Usage.Errorf("there is no learner %q; choose from %s", o.Learner, strings.Join(LearnerNames, ", "))
+	case o.Passes < 1 || o.Passes > mostPasses:
+		return fault.Usage.Errorf("--passes must be from 1 to %d", mostPasses)
+	case o.Cost != 0 && !(o.Cost >= 1e-6 && o.Cost <= 1e6):
+		return fault.Usage.Errorf("--cost must be from 0.000001 to 1000000")
 	}
 	return nil
 }
@@ -86,12 +108,23 @@ type Result struct {
 	*propagate.Predictions
 	Report
 	Beliefs *propagate.Beliefs // if the predictions come straight from them
+
+	stacker  *stacker            // if trained classifiers gave the answer
+	heldBack *eval.Sample        // if the method predicted labels that it held back
+	standIns *propagate.Evidence // if the priors were too good
 }
 
 // Close frees the columns. Closing their space does that too.
 func (r *Result) Close() error {
-	if r.Beliefs == nil {
-		return r.Predictions.Close()
+	err := r.Predictions.Close()
+	if r.Beliefs != nil {
+		err = errors.Join(err, r.Beliefs.Close())
 	}
-	return errors.Join(r.Predictions.Close(), r.Beliefs.Close())
+	if r.stacker != nil {
+		err = errors.Join(err, r.stacker.close())
+	}
+	if r.standIns != nil {
+		err = errors.Join(err, r.standIns.Close())
+	}
+	return err
 }

@@ -30,7 +30,9 @@ func passing(name string, code func(Options) propagate.Code) Method {
 	return Method{
 		Name: name,
 		Bits: func(o Options, classes int) int { return code(o).Bits(classes) },
-		Run:  func(ctx context.Context, t *Task) (*Result, error) { return t.pass(ctx, code(t.Options)) },
+		Run: func(ctx context.Context, t *Task) (*Result, error) {
+			return t.wary(ctx, func(t *Task, ctx context.Context) (*Result, error) { return t.pass(ctx, code(t.Options)) })
+		},
 	}
 }
 
@@ -45,6 +47,11 @@ func (t *Task) pass(ctx context.Context, code propagate.Code) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return t.passUnder(ctx, result, code)
+}
+
+// passUnder completes a result by passing messages under its model.
+func (t *Task) passUnder(ctx context.Context, result *Result, code propagate.Code) (*Result, error) {
 	rounds, chosen := t.rounds(result.Model)
 	beliefs, err := propagate.Infer(ctx, t.Graph, t.Evidence, propagate.Settings{
 		Model: result.Model, Code: code, Rounds: rounds, Tolerance: t.Tolerance, Checkpoint: t.Checkpoint, Trace: t.newTrace(),
@@ -80,6 +87,7 @@ func (t *Task) rounds(m *model.Model) (rounds int, chosen bool) {
 // estimate of the classifier's errors if it needs one.
 func (t *Task) complete(ctx context.Context) (*model.Model, error) {
 	m := *t.Model
+	m.Stack = nil
 	if len(t.BaseRates) > 0 {
 		shares, err := t.withBaseRates(m.Shares)
 		if err != nil {

@@ -18,7 +18,11 @@ type Report struct {
 	DampedFrom int                `json:"damped_from,omitempty"`
 	Changes    []float32          `json:"change_by_round,omitempty"`
 	Fit        *Fit               `json:"fit,omitempty"`
-	Model      *model.Model       `json:"model,omitempty"`
+	Training   *Training          `json:"training,omitempty"`
+	TooGood    *TooGood           `json:"priors_too_good,omitempty"`
+	Rule       *Rule              `json:"rule,omitempty"`
+	// Model lacks the trained classifiers; Result.Trained has them.
+	Model *model.Model `json:"model,omitempty"`
 }
 
 // Fit tells how a model was fitted.
@@ -29,6 +33,8 @@ type Fit struct {
 	HeldBack int     `json:"held_back"`
 	Trials   int     `json:"trials"`
 	Scores   *Scores `json:"scores,omitempty"`
+
+	structure structure
 	// ByRound has the scores after each round from 1, and Sample what Scores were taken from.
 	ByRound []Scores    `json:"scores_by_round,omitempty"`
 	Sample  eval.Sample `json:"-"`
@@ -74,7 +80,7 @@ func (r Report) String() string {
 	}
 	line("method", "%s", r.Method)
 	line("base rate", "%s (%s)", byClass(m.Classes, func(class int) float64 { return m.Shares[class] }), source)
-	if r.Fit != nil {
+	if r.Fit != nil && (r.Training == nil || r.Method == propagate.BP.String()) {
 		for _, link := range m.Links {
 			line("homophily", "%s: %s", link.Type, byClass(m.Classes, func(class int) float64 { return link.Matrix[class][class] }))
 		}
@@ -84,6 +90,7 @@ func (r Report) String() string {
 		t := m.Tuning
 		line("tempering", "%g / degree^%g, priors weighed %g, recentred %t", t.Strength, t.Decay, t.PriorWeight, t.Recentre)
 		switch {
+		case r.Training != nil:
 		case r.Fit.ChosenOn == "":
 			line("held back", "nothing: too few labels, so these are the default settings")
 		case r.Fit.Scores == nil:
@@ -92,7 +99,18 @@ func (r Report) String() string {
 			line("held back", "%d labels, which chose among %d settings: %s", r.Fit.HeldBack, r.Fit.Trials, r.Fit.Scores)
 		}
 	}
-	line("rounds", "%d (%s)", r.Rounds, r.Stop)
+	if r.Training != nil {
+		r.Training.print(r.Fit, line)
+	}
+	if r.TooGood != nil {
+		line("warning", "%s", r.TooGood)
+	}
+	if r.Training == nil || r.Rounds > 0 {
+		line("rounds", "%d (%s)", r.Rounds, r.Stop)
+	}
+	if r.Rule != nil {
+		line("rule", "%s", r.Rule)
+	}
 	if r.DampedFrom > 0 {
 		line("damped", "from round %d, since the beliefs oscillated", r.DampedFrom)
 	}

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"kith/eval"
 	"kith/ingest"
@@ -24,6 +22,7 @@ import (
 type PropagateOptions struct {
 	Method    string
 	Learning  learn.Options
+	Decision  learn.Decision
 	Model     model.Choice
 	SaveModel string
 	LabelOptions
@@ -68,7 +67,7 @@ func (o PropagateOptions) check() error {
 			return err
 		}
 	}
-	return cmp.Or(o.LabelOptions.check(), o.Model.Check(), o.Learning.Check())
+	return cmp.Or(o.LabelOptions.check(), o.Model.Check(), o.Learning.Check(), o.Decision.Check(o.Learning.Cost))
 }
 
 // Propagate labels every node of a store.
@@ -89,6 +88,7 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	if err != nil {
 		return summary, err
 	}
+	o.Learning.Positive = o.Output.Reading.Positive
 	task := &learn.Task{Options: o.Learning, Snapshot: h.Snapshot(), Traced: !h.Temporary()}
 	classes := task.Snapshot.Classes()
 	if err := o.checkClasses(task.Snapshot, ""); err != nil {
@@ -127,7 +127,10 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	if err != nil {
 		return summary, err
 	}
-	labels, err := history.Decide(ctx, e.Layout, e.snapshot, result.Predictions, eval.Likeliest)
+	if result.Rule, err = task.Rule(ctx, o.Decision, method, result, record.Positive); err != nil {
+		return summary, err
+	}
+	labels, err := history.Decide(ctx, e.Layout, e.snapshot, result.Predictions, result.Rule.Label)
 	if err != nil {
 		return summary, err
 	}
@@ -142,7 +145,11 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 		if o.SaveModel == "" {
 			return nil
 		}
-		return result.Model.Save(o.SaveModel)
+		trained, err := result.Trained()
+		if err != nil {
+			return err
+		}
+		return trained.Save(o.SaveModel)
 	}
 	err = e.publish(ctx, p, o, &summary)
 	return summary, err
@@ -155,16 +162,4 @@ func fittedAUC(fit *learn.Fit) eval.Score {
 	return fit.Scores.AUC
 }
 
-// positiveOf returns the class that is named, else spam, else the rarer of two, else -1.
-func positiveOf(classes []string, named string, share func(class int) float64) (int, error) {
-	class := slices.IndexFunc(classes, func(c string) bool { return strings.EqualFold(c, cmp.Or(named, "spam")) })
-	switch {
-	case class < 0 && named != "":
-		return 0, fault.Usage.Errorf("--positive names the class %q; the classes are %s", named, strings.Join(classes, ", "))
-	case class >= 0 || len(classes) != 2:
-		return class, nil
-	case share(0) < share(1):
-		return 0, nil
-	}
-	return 1, nil
-}
+var positiveOf = learn.PositiveOf

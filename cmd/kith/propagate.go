@@ -48,6 +48,9 @@ func addPropagateFlags(flags *pflag.FlagSet, o *pipeline.PropagateOptions) {
 	addModelFlags(flags, &o.Model)
 	flags.StringVar(&o.SaveModel, "save-model", "", "write the model that was used to this JSON `file`")
 	addLearnFlags(flags, &o.Learning)
+	flags.Func("threshold", "label a node with the positive class from this `chance` up", optionalChance(&o.Decision.Threshold))
+	flags.Func("min-precision", "take the lowest threshold that has this `precision` on held-back labels", optionalChance(&o.Decision.MinPrecision))
+	flags.Func("min-confidence", "leave a node undecided if its label has a lower `chance`", optionalChance(&o.Decision.MinConfidence))
 	flags.Func("max-changed", "exit with code 5 if a larger `share` of the last published labels changed or went", optionalShare(&o.Gates.MaxChanged))
 	flags.Func("min-auc", "exit with code 5 if held-back labels score a lower `AUC`", optionalChance(&o.Gates.MinAUC))
 	flags.IntVar(&o.Keep, "keep", pipeline.DefaultKeep, "keep the newest `N` runs in the store, and always the last published one")
@@ -61,7 +64,7 @@ func addLabelFlags(flags *pflag.FlagSet, o *pipeline.LabelOptions) {
 }
 
 func addPositiveFlag(flags *pflag.FlagSet, o *pipeline.OutputOptions) {
-	flags.StringVar(&o.Reading.Positive, "positive", "", "the `class` that --top ranks by (default: spam, or else the rarer of two)")
+	flags.StringVar(&o.Reading.Positive, "positive", "", "the `class` that --top and a threshold go by (default: spam, or else the rarer of two)")
 }
 
 // optionalShare parses a flag that stays nil unless it is given.
@@ -86,6 +89,9 @@ func addLearnFlags(flags *pflag.FlagSet, o *learn.Options) {
 	flags.Func("base-rate", "a class's share of all nodes, as `CLASS=SHARE`, where the labels are no fair sample", func(text string) error {
 		return parseBaseRates(o.BaseRates, text)
 	})
+	flags.StringVar(&o.Learner, "learner", "", "the `kind` of classifier that auto, stack, rdn and prior train: "+strings.Join(learn.LearnerNames, ", ")+" (default blend)")
+	flags.IntVar(&o.Passes, "passes", o.Passes, "times that --method stack trains again on the neighbours' predictions")
+	flags.Float64Var(&o.Cost, "cost", 0, "missing a node of the positive class costs as much as `R` false alarms")
 	flags.Uint64Var(&o.Seed, "seed", o.Seed, "seed of all folds, samples and draws")
 }
 

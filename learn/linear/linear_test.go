@@ -24,8 +24,9 @@ func Example() {
 	if err != nil {
 		panic(err)
 	}
-	strongest := fitted.Model.Explain(set.Matrix, 0, 1).Shares[0]
-	fmt.Println(strongest.Column == casino, strongest.Value > 0)
+	p := make([]float32, 2*set.Rows)
+	fitted.Model.Predict(set.Matrix, p)
+	fmt.Println(p[1] > 0.5, fitted.Model.Importance()[2].Column == the)
 	// Output: true true
 }
 

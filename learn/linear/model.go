@@ -58,12 +58,16 @@ func (m *Model) logOdds(term, class int) float64 {
 }
 
 // Explain credits each column with its weighted terms.
-func (m *Model) Explain(rows sample.Matrix, row, class int) sample.Explanation {
-	shares := map[int]float64{}
-	for _, e := range m.encode(nil, rows, row) {
-		shares[int(m.terms[e.term].Column)] += float64(m.logOdds(int(e.term), class) * float64(e.value))
+func (m *Model) Explain(rows sample.Matrix, classes []int32) sample.Explanation {
+	var entries []entry
+	explained := sample.NewExplanation(rows, true)
+	for row, class := range classes {
+		entries = m.encode(entries[:0], rows, row)
+		for _, e := range entries {
+			explained.Row(row)[min(int(m.terms[e.term].Column), rows.Width)] += float32(m.logOdds(int(e.term), int(class)) * float64(e.value))
+		}
 	}
-	return sample.Explanation{LogOdds: true, Base: m.logOdds(len(m.terms), class), Shares: sample.Shares(shares)}
+	return explained
 }
 
 // Importance returns each column's share in the typical size of the weighted terms.

@@ -23,8 +23,8 @@ func Example() {
 		set.Values = append(set.Values, float32(row))
 		set.Truth = append(set.Truth, int32(row/100))
 	}
-	p, err := sample.CrossPredict(context.Background(), linear.Batch{}, set, set.Folds(5, 0), 2)
-	fmt.Printf("%.2f %v\n", eval.Sample{Classes: 2, Truth: set.Truth, P: p}.AUC(), err)
+	fitted, err := tree.Extra{}.Fit(context.Background(), set, 2)
+	fmt.Printf("%.2f %v\n", eval.Sample{Classes: 2, Truth: set.Truth, P: fitted.Unseen}.AUC(), err)
 	// Output: 1.00 <nil>
 }
 
@@ -117,9 +117,14 @@ func TestLearnsExplainsAndReloads(t *testing.T) {
 			t.Error("the loaded model differs")
 		}
 
-		for row := range 20 {
-			p, class := got.P[row*classes:][:classes], row%classes
-			e, want := loaded.Explain(test.Matrix, row, class), float64(p[class])
+		asked, bases := make([]int32, 100), map[int32]float64{}
+		for row := range asked {
+			asked[row] = int32(row % classes)
+		}
+		e := loaded.Explain(test.Slice(0, len(asked)), asked)
+		for row, class := range asked {
+			p := got.P[row*classes:][:classes]
+			want := float64(p[class])
 			if e.LogOdds {
 				want = math.Log(want)
 				for _, other := range p {
@@ -129,13 +134,13 @@ func TestLearnsExplainsAndReloads(t *testing.T) {
 					want *= 2
 				}
 			}
-			sum := e.Base
-			for _, share := range e.Shares {
-				sum += share.Value
+			for _, share := range e.Row(row) {
+				want -= float64(share)
 			}
-			if math.Abs(sum-want) > 1e-4 {
-				t.Errorf("row %d: the shares sum to %v, want %v", row, sum, want)
+			if base, known := bases[class]; known && math.Abs(base-want) > 1e-4 {
+				t.Errorf("row %d: the shares leave a base of %v, and those of an earlier row %v", row, want, base)
 			}
+			bases[class] = want
 		}
 	})
 }
@@ -175,10 +180,10 @@ func TestUnseenPredictionsDoNotLeak(t *testing.T) {
 		set = set.Pick(rows)
 		p := fit(t, learner, set, 2).Unseen
 		if p == nil {
-			var err error
-			if p, err = sample.CrossPredict(t.Context(), learner, set, set.Folds(3, 0), 2); err != nil {
-				t.Fatal(err)
-			}
+			outside, inside := sample.Split(set.Folds(2, 0), 0)
+			model := fit(t, learner, set.Pick(outside), 2).Model
+			set = set.Pick(inside)
+			p = predict(t, model, set).P
 		}
 		if auc := (eval.Sample{Classes: classes, Truth: set.Truth, P: p}).AUC(); math.Abs(float64(auc)-0.5) > 0.07 {
 			t.Errorf("AUC %v on random labels", auc)

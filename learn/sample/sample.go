@@ -72,7 +72,7 @@ type Learner interface {
 type Fitted struct {
 	Model Model
 	// Unseen holds probabilities for the training rows that were predicted without
-	// their own labels. It is nil if that would take folds: see [CrossPredict].
+	// their own labels. It is nil if that would take folds.
 	Unseen []float32
 }
 
@@ -82,18 +82,23 @@ type Model interface {
 	Shape() (width, classes int)
 	// Predict writes one probability for each class and row, row after row.
 	Predict(m Matrix, p []float32)
-	// Explain says how the features of one row moved the score of one class.
-	Explain(m Matrix, row, class int) Explanation
+	// Explain says how the features of each row moved the score of that row's class.
+	Explain(m Matrix, classes []int32) Explanation
 	// Importance returns the columns' shares in the model, which sum to 1 unless
 	// it uses none.
 	Importance() []Share
 }
 
-// Explanation splits a score into a base and a share for each column.
+// Explanation splits, for some rows, how far a score lies from the model's base for that class.
 type Explanation struct {
 	// LogOdds tells that the score is the log-odds of the class (with more than
 	// two classes, against their geometric mean). Otherwise it is a probability.
-	LogOdds bool    `json:"log_odds"`
-	Base    float64 `json:"base"`
-	Shares  []Share `json:"shares"`
+	LogOdds bool
+	// Matrix has a share for each dense column, and last one for all sparse columns.
+	Matrix
+}
+
+// NewExplanation returns an explanation of some rows in which no column has a share.
+func NewExplanation(m Matrix, logOdds bool) Explanation {
+	return Explanation{logOdds, Matrix{Rows: m.Rows, Width: m.Width + 1, Values: make([]float32, m.Rows*(m.Width+1))}}
 }

@@ -2,12 +2,9 @@ package sample
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
-
-	"kith/internal/parallel"
 )
 
 // MaxRows is the size of the largest training set.
@@ -158,30 +155,4 @@ func (s Set) UnitWeights(costs []float64) (weights []float32, shares []float64) 
 		shares[class] = (shares[class]/mean + 1/float64(s.Classes)) / float64(s.Rows+1)
 	}
 	return weights, shares
-}
-
-// CrossPredict returns probabilities for every row, each from a model that was
-// trained on the other folds. Folds are numbered from 0.
-func CrossPredict(ctx context.Context, learner Learner, set Set, folds []int, threads int) ([]float32, error) {
-	k, n := set.Classes, slices.Max(folds)+1
-	p := make([]float32, set.Rows*k)
-	// Small sets train best side by side; each copy of a large one costs memory.
-	workers := min(threads, n, max(1, (1<<20)/(set.Rows*(set.Width+k))))
-	err := parallel.Each(ctx, workers, n, func(_, fold int) error {
-		outside, inside := Split(folds, fold)
-		if len(inside) == 0 {
-			return nil
-		}
-		fitted, err := learner.Fit(ctx, set.Pick(outside), threads/workers)
-		if err != nil {
-			return err
-		}
-		held := make([]float32, len(inside)*k)
-		fitted.Model.Predict(set.Matrix.Pick(inside), held)
-		for i, row := range inside {
-			copy(p[row*k:], held[i*k:][:k])
-		}
-		return nil
-	})
-	return p, err
 }

@@ -82,38 +82,65 @@ func average(sums []float64, trees int, p []float32) {
 	}
 }
 
-// Explain follows the row down every tree, and credits each change of value to
+// Explain follows each row down every tree, and credits each change of value to
 // the column that was split.
-func (m *Model) Explain(rows sample.Matrix, row, class int) sample.Explanation {
-	outputs := sample.Outputs(m.classes)
-	score := func(values []float32) float64 { return sample.LogOdds(values, class) }
-	e := sample.Explanation{LogOdds: m.base != nil}
-	if e.LogOdds {
-		e.Base = sample.LogOdds(m.base, class)
-	} else {
-		score = func(values []float32) float64 {
-			if outputs == 1 {
-				values = []float32{1 - values[0], values[0]}
-			}
-			return float64(values[class]) / float64(len(m.trees))
+func (m *Model) Explain(rows sample.Matrix, classes []int32) sample.Explanation {
+	e := sample.NewExplanation(rows, m.base != nil)
+	// Each tree takes all rows in turn, so that its nodes stay in the cache.
+	tiles := make([]uint8, (rows.Rows+tileRows-1)/tileRows*tileRows*rows.Width)
+	for first := 0; first < rows.Rows; first += tileRows {
+		for i := range m.columns {
+			m.columns[i].fill(tiles[first*rows.Width+i*tileRows:][:min(tileRows, rows.Rows-first)], rows.Values[first*rows.Width+i:], rows.Width)
 		}
 	}
-	binned, shares := make([]uint8, len(m.columns)), map[int]float64{}
-	for column := range binned {
-		m.columns[column].fill(binned[column:][:1], rows.Row(row)[column:], 0)
-	}
-	for _, t := range m.trees {
-		before := score(t.values[:outputs])
-		e.Base += before
-		for n := t.nodes[0]; n.right != 0; {
-			next := int(n.left) + int(n.right>>binned[n.offset/tileRows]&1)
-			after := score(t.values[next*outputs:][:outputs])
-			shares[int(n.offset/tileRows)] += after - before
-			n, before = t.nodes[next], after
+	var scores []float32
+	for i := range m.trees {
+		t := &m.trees[i]
+		scores = m.scores(scores[:0], t)
+		for first := 0; first < rows.Rows; first += tileRows {
+			last := min(first+tileRows, rows.Rows)
+			t.credit(e.Slice(first, last), tiles[first*rows.Width:], scores, classes[first:last])
 		}
 	}
-	e.Shares = sample.Shares(shares)
 	return e
+}
+
+// scores appends, class after class, what each node of a tree adds to its score.
+func (m *Model) scores(to []float32, t *tree) []float32 {
+	outputs := sample.Outputs(m.classes)
+	for class := range m.classes {
+		for values := range slices.Chunk(t.values, outputs) {
+			switch {
+			case m.base != nil:
+				to = append(to, float32(sample.LogOdds(values, class)))
+			case outputs == 1:
+				to = append(to, values[0]*float32(2*class-1)/float32(len(m.trees)))
+			default:
+				to = append(to, values[class]/float32(len(m.trees)))
+			}
+		}
+	}
+	return to
+}
+
+// credit sends the rows of a tile down together, dropping those that reach a leaf.
+func (t *tree) credit(shares sample.Matrix, tile []uint8, scores []float32, classes []int32) {
+	type place struct{ row, node uint32 }
+	var places [tileRows]place
+	for row := range classes {
+		places[row].row = uint32(row)
+	}
+	for moving := uint32(len(classes)) * count(t.depth > 0); moving > 0; {
+		still := uint32(0)
+		for _, at := range places[:moving] {
+			n, own := &t.nodes[at.node], scores[int(classes[at.row])*len(t.nodes):]
+			next := n.left + uint32(n.right>>(tile[n.offset+at.row]%bins)&1)
+			shares.Values[int(at.row)*shares.Width+int(n.offset/tileRows)] += own[next] - own[at.node]
+			places[still%tileRows] = place{at.row, next}
+			still += count(t.nodes[next].right != 0)
+		}
+		moving = still
+	}
 }
 
 // Importance returns each column's share in the gain of all splits.

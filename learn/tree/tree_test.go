@@ -210,7 +210,7 @@ func FuzzLoad(f *testing.F) {
 		width, classes := m.Shape()
 		row, p := sample.Matrix{Rows: 1, Width: width, Values: make([]float32, width)}, make([]float32, classes)
 		m.Predict(row, p)
-		m.Explain(row, 0, 0)
+		m.Explain(row, []int32{0})
 		if !(slices.Min(p) >= 0) {
 			t.Errorf("predicted %v", p)
 		}

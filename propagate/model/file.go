@@ -204,12 +204,17 @@ var numbers = regexp.MustCompile(`\[\n[-+0-9.e,\s]+\]`)
 
 // Save writes the model as JSON, with each row of a matrix on one line.
 func (m *Model) Save(path string) error {
-	text, err := json.MarshalIndent(m, "", "  ")
+	plain := *m
+	plain.Stack = nil
+	text, err := json.MarshalIndent(plain, "", "  ")
 	if err != nil {
 		return err
 	}
 	text = numbers.ReplaceAllFunc(text, func(list []byte) []byte {
 		return fmt.Appendf(nil, "[%s]", bytes.Join(bytes.Fields(list[1:len(list)-1]), []byte(" ")))
 	})
+	if m.Stack != nil { // stays on one line, where its many numbers take least room
+		text = fmt.Appendf(text[:len(text)-len("\n}")], ",\n  \"stack\": %s\n}", m.Stack)
+	}
 	return safefile.WriteFile(path, append(text, '\n'))
 }

@@ -3,6 +3,7 @@
 package model
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -35,6 +36,8 @@ type Model struct {
 	Links     []Link `json:"links"`
 	// Tuning adapts the model to a real graph. Without it the model is the paper's.
 	Tuning *Tuning `json:"tuning,omitempty"`
+	// Stack holds the classifiers that were trained on top, in the terms of package learn.
+	Stack json.RawMessage `json:"stack,omitempty"`
 }
 
 // Symmetric returns the paper's symmetric model: equal shares, a neighbour in
