@@ -23,7 +23,7 @@ func (rig *crashRig) write(name, content string) {
 
 // generatedCrawl fills a folder with archives, popular.txt, and labels in train.tsv and test.tsv.
 func generatedCrawl(t *testing.T, hosts, archives int) *crashRig {
-	rig, crawl := &crashRig{t: t, dir: t.TempDir()}, crawltest.NewCrawl(1, hosts, 4)
+	rig, crawl := newFolder(t), crawltest.NewCrawl(1, hosts, 4)
 	for i, records := range slices.Collect(slices.Chunk(crawl.Records, len(crawl.Records)/archives)) {
 		rig.write(fmt.Sprint(i, ".warc.gz"), crawltest.Gzip(records...))
 	}
@@ -51,7 +51,7 @@ func TestExtractUnderXargs(t *testing.T) {
 }
 
 func TestBombsStayWithinTheBudget(t *testing.T) {
-	rig, megabyte := &crashRig{t: t, dir: t.TempDir()}, strings.Repeat("a b ", 1<<18)
+	rig, megabyte := newFolder(t), strings.Repeat("a b ", 1<<18)
 	// The page of a gigabyte is one record in a thousand gzip members.
 	head := "HTTP/1.1 " + crawltest.HTML + "\r\n\r\n"
 	start := strings.Replace(crawltest.Record("response", "http://long.example/", ""), ": 0\r\n\r\n\r\n\r\n", fmt.Sprintf(": %d\r\n\r\n", len(head)+1<<30), 1)
