@@ -14,7 +14,7 @@ import (
 	"kith/ingest/crawl/crawltest"
 )
 
-func (rig *crashRig) write(name, content string) {
+func (rig folder) write(name, content string) {
 	rig.t.Helper()
 	if err := os.WriteFile(filepath.Join(rig.dir, name), []byte(content), 0o666); err != nil {
 		rig.t.Fatal(err)
@@ -22,7 +22,7 @@ func (rig *crashRig) write(name, content string) {
 }
 
 // generatedCrawl fills a folder with archives, popular.txt, and labels in train.tsv and test.tsv.
-func generatedCrawl(t *testing.T, hosts, archives int) *crashRig {
+func generatedCrawl(t *testing.T, hosts, archives int) folder {
 	rig, crawl := newFolder(t), crawltest.NewCrawl(1, hosts, 4)
 	for i, records := range slices.Collect(slices.Chunk(crawl.Records, len(crawl.Records)/archives)) {
 		rig.write(fmt.Sprint(i, ".warc.gz"), crawltest.Gzip(records...))
