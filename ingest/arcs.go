@@ -139,8 +139,14 @@ func (a *arcSorter) limit(memory int64) error {
 	return a.bare.Limit(memory)
 }
 
-func (a *arcSorter) spilled() bool {
-	return a.bare.Spilled() || a.weighted != nil && a.weighted.Spilled()
+// disk returns the bytes that have spilled.
+func (a *arcSorter) disk() int64 {
+	a.changing.RLock()
+	defer a.changing.RUnlock()
+	if a.weighted != nil {
+		return a.weighted.Disk()
+	}
+	return a.bare.Disk()
 }
 
 // rewrite changes every key in place. No arc may have spilled.

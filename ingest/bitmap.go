@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"kith/internal/budget"
 	"kith/internal/curve"
 	"kith/internal/name"
 )
@@ -30,13 +31,19 @@ type bitmapPage struct {
 	first  uint32                  // numbers in earlier pages
 }
 
-// add puts in names that are small numbers. It stops, and returns false, at the
-// first that is not or for which there is no memory.
-func (m *bitmap) add(refs []name.Ref) bool {
-	for len(refs) > 0 {
-		if refs = refs[m.leading(refs):]; len(refs) == 0 {
-			break
-		}
+// draft is one worker's additions to a bitmap. Workers that wrote to the same
+// words would spend most of their time passing cache lines to and fro.
+type draft struct {
+	pages [curve.MaxNodes >> bitmapPageBits]*[bitmapPageWords]uint64
+	slab  [][bitmapPageWords]uint64
+	used  int
+	most  int // pages; other numbers go straight to the bitmap
+}
+
+// add puts in names that are small numbers, by way of a draft. It stops, and
+// returns false, at the first that is not or for which there is no memory.
+func (m *bitmap) add(d *draft, refs []name.Ref) bool {
+	for refs = d.add(refs); len(refs) > 0; refs = d.add(refs[1:]) {
 		n := refs[0]
 		if n >= curve.MaxNodes {
 			return false
@@ -47,26 +54,43 @@ func (m *bitmap) add(refs []name.Ref) bool {
 				return false
 			}
 		}
-		page.words[n/64%bitmapPageWords].Or(1 << (n % 64))
-		refs = refs[1:]
+		if word, bit := &page.words[n/64%bitmapPageWords], uint64(1)<<(n%64); word.Load()&bit == 0 {
+			word.Or(bit)
+		}
+		if d.used < d.most {
+			if len(d.slab) == 0 {
+				d.slab = budget.Alloc[[bitmapPageWords]uint64](min(d.used+1, d.most-d.used))
+			}
+			d.pages[n>>bitmapPageBits], d.slab, d.used = &d.slab[0], d.slab[1:], d.used+1
+		}
 	}
 	return true
 }
 
-// leading returns how many names at the start are in the set. Most are, and a
-// loop that calls nothing and stores nothing finds that fastest.
+// add puts in the leading names that the draft has pages for, and returns the rest.
 //
 //go:noinline
-func (m *bitmap) leading(refs []name.Ref) int {
+func (d *draft) add(refs []name.Ref) []name.Ref {
 	for i, n := range refs {
 		if n >= curve.MaxNodes {
-			return i
+			return refs[i:]
 		}
-		if page := m.pages[n>>bitmapPageBits].Load(); page == nil || page.words[n/64%bitmapPageWords].Load()&(1<<(n%64)) == 0 {
-			return i
+		page := d.pages[n>>bitmapPageBits]
+		if page == nil {
+			return refs[i:]
+		}
+		page[n/64%bitmapPageWords] |= 1 << (n % 64)
+	}
+	return nil
+}
+
+// merge takes in a draft.
+func (m *bitmap) merge(d *draft) {
+	for i, words := range &d.pages {
+		for w := 0; words != nil && w < len(words); w++ {
+			m.pages[i].Load().words[w].Or(words[w])
 		}
 	}
-	return len(refs)
 }
 
 func (m *bitmap) newPage(n name.Ref) *bitmapPage {

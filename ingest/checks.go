@@ -1,13 +1,7 @@
 package ingest
 
 import (
-	"os"
-	"path/filepath"
-	"slices"
-
-	"kith/internal/budget"
 	"kith/internal/fault"
-	"kith/internal/table"
 	"kith/store"
 )
 
@@ -21,29 +15,6 @@ func emptyInput(files []*File, what string) error {
 		others = " or in the other files of --" + files[0].Input
 	}
 	return fault.At(files[0].File, 0, "no %s here%s; an empty input replaces nothing", what, others)
-}
-
-// checkDisk refuses a graph whose files are too large for the disk even if its
-// arcs compress as well as a web crawl's do.
-func checkDisk(dir string, sources []string) error {
-	var least int64
-	for _, source := range sources {
-		paths, _ := table.Expand(source) // the reader says what is wrong with a source
-		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				shrinks := int64(100)
-				if slices.Contains([]string{".gz", ".zst", ".bz2", ".xz", ".parquet", ".graph"}, filepath.Ext(path)) {
-					shrinks = 10
-				}
-				least += info.Size() / shrinks
-			}
-		}
-	}
-	free, err := budget.FreeDisk(dir)
-	if err != nil || least <= free {
-		return err
-	}
-	return fault.Failure.Errorf("these edges need at least %s of disk, and the store's has %s free", budget.Size(least), budget.Size(free))
 }
 
 // checkJoins fails if most nodes of a file are not in the graph.

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// crawl is a naive model of a store's inputs. It shares no code with a job.
-type crawl struct {
+// model is a naive model of a store's inputs. It shares no code with a job.
+type model struct {
 	links, visits              map[arc]int
 	labels, priors, size, kind map[string]string
 	hubs                       int
@@ -47,8 +47,8 @@ func drawRows(r *rand.Rand, n int, values ...string) map[string]string {
 	return rows
 }
 
-func drawCrawl(r *rand.Rand) *crawl {
-	return &crawl{
+func drawCrawl(r *rand.Rand) *model {
+	return &model{
 		links: drawArcs(r, 50), visits: drawArcs(r, 8), hubs: r.IntN(2) * 3,
 		labels: drawRows(r, 25, "spam", "normal"), priors: drawRows(r, 10, "spam", "normal"),
 		size: drawRows(r, 10, "1", "2.5"), kind: drawRows(r, 10, "blog", "shop"),
@@ -70,7 +70,7 @@ func rowLines(rows map[string]string) (lines []string) {
 }
 
 // inputs returns one function for each kind of input, which adds it to an ingest.
-func (c *crawl) inputs(f *fixture) []func(*Inputs) {
+func (c *model) inputs(f *fixture) []func(*Inputs) {
 	return []func(*Inputs){
 		func(in *Inputs) { in.Edges = f.file("src\tdst\tweight", arcLines(c.links)) },
 		func(in *Inputs) {
@@ -92,7 +92,7 @@ func (c *crawl) inputs(f *fixture) []func(*Inputs) {
 	}
 }
 
-func (c *crawl) load(f *fixture) {
+func (c *model) load(f *fixture) {
 	var in Inputs
 	for _, add := range c.inputs(f) {
 		add(&in)
@@ -100,7 +100,7 @@ func (c *crawl) load(f *fixture) {
 	f.load(in)
 }
 
-func (c *crawl) facts() []string {
+func (c *model) facts() []string {
 	facts, linked := []string{"classes [normal spam]"}, map[string]bool{}
 	for layer, arcs := range map[string]map[arc]int{"links": c.links, "visits": c.visits, "co-citation": c.coCited()} {
 		for a, weight := range arcs {
@@ -146,7 +146,7 @@ func assumed(node string) string {
 	return ""
 }
 
-func (c *crawl) coCited() map[arc]int {
+func (c *model) coCited() map[arc]int {
 	targets, pairs := map[string][]string{}, map[arc]int{}
 	for a := range c.links {
 		if a.src != a.dst {
@@ -166,7 +166,7 @@ func (c *crawl) coCited() map[arc]int {
 }
 
 // change draws a night's changes, applies them to the model and writes their files.
-func (c *crawl) change(r *rand.Rand, f *fixture) (changes Changes) {
+func (c *model) change(r *rand.Rand, f *fixture) (changes Changes) {
 	dropped := drawRows(r, r.IntN(3), "")
 	changes.DropNodes = f.file("node", slices.Collect(maps.Keys(dropped)))
 	for node := range dropped {

@@ -105,6 +105,7 @@ func (f *fixture) facts() []string {
 		return nil
 	}))
 	for _, layer := range s.Layers() {
+		before := len(facts)
 		must(f, eachPart(f.Context(), 1, s, layer, func(_ int, b *curve.Batch) error {
 			for i, key := range b.Keys {
 				lo, hi := key.Ends()
@@ -117,6 +118,9 @@ func (f *fixture) facts() []string {
 			}
 			return nil
 		}))
+		if counted := s.LayerCounts(layer).Arcs; counted != int64(len(facts)-before) {
+			f.Errorf("%s has %d arcs, and counts %d", layer, len(facts)-before, counted)
+		}
 	}
 	slices.Sort(facts)
 	return facts

@@ -57,10 +57,11 @@ const blockArcs = 1 << 15
 // graphReader reads one graph.
 type graphReader struct {
 	*job
-	g          *graph
-	ends, lone int // sources
-	firstFile  int // the source of the current call's first file
-	lanes      []arcLane
+	g             *graph
+	ends, lone    int // sources
+	firstFile     int // the source of the current call's first file
+	lanes         []arcLane
+	spilledBefore int64
 
 	// exclusive is held for writing to change the dictionary's shape or epoch.
 	exclusive  sync.RWMutex
@@ -73,6 +74,7 @@ type graphReader struct {
 }
 
 type arcLane struct {
+	draft      *draft // of the graph's numbers
 	keys       []uint64
 	ends       []uint32
 	weights    []curve.Weight
@@ -83,6 +85,10 @@ type arcLane struct {
 // readGraph reads arcs into g. It may hold six eighths of the memory.
 func (j *job) readGraph(g *graph, sources []ArcSource) error {
 	r := &graphReader{job: j, g: g, ends: j.addSource(g.ends), lone: j.addSource(g.lone), lanes: make([]arcLane, j.budget.Threads)}
+	r.spilledBefore = r.spilled()
+	for i := 0; i < len(r.lanes) && g.numbers != nil; i++ {
+		r.lanes[i].draft = &draft{most: int(j.eighth) / len(r.lanes) / (8 * bitmapPageWords)}
+	}
 	for _, read := range sources {
 		r.firstFile = len(j.sources)
 		reports, err := read(j.ctx, j.reader, r.add)
@@ -95,6 +101,9 @@ func (j *job) readGraph(g *graph, sources []ArcSource) error {
 				s.file.Matched = s.file.Rows
 			}
 		}
+	}
+	for i := 0; i < len(r.lanes) && g.numbers != nil; i++ {
+		g.numbers.merge(r.lanes[i].draft)
 	}
 	if r.dictionary == nil {
 		return nil
@@ -119,14 +128,14 @@ func (r *graphReader) add(worker int, batch *format.Arcs) error {
 		part := *batch
 		part.Ends.Refs, part.Weights = batch.Ends.Refs[2*from:2*end], batch.Weights[min(from, len(batch.Weights)):min(end, len(batch.Weights))]
 		add := r.addNamed
-		if r.g.numbers != nil && !r.textOnly && r.g.numbers.add(part.Ends.Refs) {
+		if r.g.numbers != nil && !r.textOnly && r.g.numbers.add(r.lanes[worker].draft, part.Ends.Refs) {
 			add = r.addNumbered
 		}
 		if err := add(worker, &part); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.checkSpills()
 }
 
 func (r *graphReader) addNumbered(worker int, batch *format.Arcs) error {
@@ -218,7 +227,7 @@ func (r *graphReader) makeRoom() error {
 	}
 	r.reshaped++
 	if r.dictionary == nil {
-		r.dictionary = newDictionary(4 * r.eighth)
+		r.dictionary = newDictionary(3 * r.eighth)
 		if r.links != nil {
 			return r.links.direct.limit(r.eighth)
 		}

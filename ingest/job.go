@@ -13,8 +13,8 @@ import (
 // job is one pass of the four steps over a transaction.
 //
 // Its memory comes in eighths. While it reads, mentions take two, the bitmap of
-// numbers one, and arcs and the dictionary five; without numbers the dictionary
-// has six. The slots take one once the dictionary is gone.
+// numbers and its drafts two, and arcs and the dictionary four; without numbers the
+// dictionary has six. The slots take one once the dictionary is gone.
 type job struct {
 	ctx     context.Context
 	fail    context.CancelCauseFunc

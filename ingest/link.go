@@ -50,7 +50,7 @@ func (j *job) numberedArcs(g *graph) (*arcSorter, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.whole() && !direct.spilled() {
+	if t.whole() && direct.disk() == 0 {
 		if err := direct.rewrite(t.translate); err != nil {
 			return nil, err
 		}

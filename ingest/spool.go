@@ -39,6 +39,12 @@ func (s *spool) append(parts ...[]byte) (offset int64, err error) {
 	return offset, nil
 }
 
+func (s *spool) size() int64 {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.end
+}
+
 func (s *spool) read(into []byte, offset int64) error {
 	if len(into) == 0 {
 		return nil

@@ -2,8 +2,11 @@ package ingest
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"testing"
+
+	"kith/internal/name"
 )
 
 func TestUpdatesEqualAFreshIngestOfTheFinalCrawl(t *testing.T) {
@@ -76,4 +79,41 @@ func TestAnUpdateWritesLittleAndWorksInWindows(t *testing.T) {
 		}
 	}
 	f.expect("after the update", graphFacts(recrawled))
+}
+
+func TestAYearOfUpdatesNeitherBloatsNorFragments(t *testing.T) {
+	const hosts, degree = 1500, 4
+	r := rand.New(rand.NewPCG(5, 5))
+	links := map[arc]int{}
+	host := func(n int) string { return fmt.Sprintf("h%x.example", name.HashNumber(uint64(n))>>24) }
+	crawl := func(source, first int) []string {
+		src, found := host(source), map[arc]int{}
+		maps.DeleteFunc(links, func(a arc, _ int) bool { return a.src == src })
+		for range degree {
+			found[arc{src, host(first + r.IntN(hosts))}] = 1
+		}
+		maps.Copy(links, found)
+		return arcLines(found)
+	}
+	for source := range hosts {
+		for range degree {
+			links[arc{host(source), host(r.IntN(hosts))}] = 1
+		}
+	}
+	f := newFixture(t, budgetOf(t, 8<<20, 1))
+	f.load(Inputs{Edges: f.file("", arcLines(links))})
+	fresh := f.store.Snapshot().Size()
+	for night := range 365 { // the oldest host goes, one comes, and another is crawled again
+		gone := host(night)
+		maps.DeleteFunc(links, func(a arc, _ int) bool { return a.src == gone || a.dst == gone })
+		recrawled := append(crawl(hosts+night, night+1), crawl(night+1+r.IntN(hosts-1), night+1)...)
+		_, err := Update(t.Context(), f.budget, f.store, Changes{
+			DropNodes: f.file("node", []string{gone}), Recrawled: f.file("", recrawled), Options: Options{MaxShrink: 0.1},
+		})
+		must(t, err)
+		if s := f.store.Snapshot(); s.Size() > fresh*5/4 || s.Crowded() {
+			t.Fatalf("night %d: the store has %d bytes after %d at first, and %d ids", night, s.Size(), fresh, s.IDs())
+		}
+	}
+	f.expect("after a year", graphFacts(links))
 }

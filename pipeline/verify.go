@@ -3,8 +3,13 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"kith/internal/budget"
+	"kith/internal/progress"
+	"kith/propagate"
+	"kith/shard"
+	"kith/store"
 )
 
 // VerifySummary says how much Verify found to be sound.
@@ -18,7 +23,7 @@ func (s VerifySummary) String() string {
 	return fmt.Sprintf("%s is sound: %d chunks, %s\n", s.Store, s.Chunks, budget.Size(s.Bytes))
 }
 
-// Verify checks every checksum of a store. It changes nothing, and works while a job runs.
+// Verify checks every checksum of a store and its cache. It changes nothing, and works while a job runs.
 func Verify(ctx context.Context, b budget.Budget, dir string) (VerifySummary, error) {
 	r, err := readStore(ctx, &b, dir)
 	if err != nil {
@@ -26,5 +31,23 @@ func Verify(ctx context.Context, b budget.Budget, dir string) (VerifySummary, er
 	}
 	defer r.Close()
 	chunks, err := r.Verify(ctx, b.Threads)
+	if err == nil {
+		err = verifyCache(ctx, b, dir, r.CacheDir())
+	}
 	return VerifySummary{dir, chunks, r.Size()}, err
+}
+
+func verifyCache(ctx context.Context, b budget.Budget, dir, cacheDir string) error {
+	if store.Running(dir) != nil {
+		progress.Notef(ctx, "the cache is not checked while a job holds the store")
+		return nil
+	}
+	space := shard.NewSpace(b)
+	defer space.Close()
+	damaged, err := propagate.DamagedCache(ctx, space, cacheDir)
+	// A job that has started meanwhile may be writing what looks damaged.
+	if len(damaged) == 0 || store.Running(dir) != nil {
+		return err
+	}
+	return fmt.Errorf("the cache is damaged in %s; the data of the store is sound, so delete that or let the job that needs it rebuild it", strings.Join(damaged, " and "))
 }

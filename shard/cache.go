@@ -14,7 +14,7 @@ import (
 // cacheVersion changes with the bytes of a layout.
 const cacheVersion = 1
 
-const runsFile = "runs"
+const indexFile, runsFile = "index", "runs"
 
 // Cache is a folder that keeps the layout of one graph from one job to the next.
 type Cache struct {
@@ -42,7 +42,7 @@ func (c Cache) Layout(ctx context.Context, space *Space, source Source, shape Sh
 	if c.Dir == "" {
 		return Build(ctx, space, source, shape)
 	}
-	indexPath, dataPath := filepath.Join(c.Dir, "index"), filepath.Join(c.Dir, runsFile)
+	indexPath, dataPath := filepath.Join(c.Dir, indexFile), filepath.Join(c.Dir, runsFile)
 	key := fmt.Sprint(cacheVersion, c.Key, shape)
 	if cached := sealed.Read[cacheIndex](indexPath, key); cached != nil {
 		l, err := cached.open(ctx, space, dataPath)
@@ -63,6 +63,15 @@ func (c Cache) Layout(ctx context.Context, space *Space, source Source, shape Sh
 		return nil, err
 	}
 	return l, sealed.Write(indexPath, key, &cacheIndex{l.index, saved})
+}
+
+// Check checks the cached layout against its checksums, whatever its key and shape.
+func (c Cache) Check(ctx context.Context, space *Space) error {
+	cached, err := sealed.Inspect[cacheIndex](filepath.Join(c.Dir, indexFile))
+	if err != nil {
+		return err
+	}
+	return space.Check(ctx, filepath.Join(c.Dir, runsFile), cached.Data)
 }
 
 func (c *cacheIndex) open(ctx context.Context, space *Space, path string) (*Layout, error) {

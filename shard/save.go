@@ -83,6 +83,16 @@ func (a *array) Restore(ctx context.Context, path string, saved Saved) error {
 	return a.space.verify(ctx, file, saved, a)
 }
 
+// Check returns ErrStale unless the file at path is as it was saved.
+func (s *Space) Check(ctx context.Context, path string, saved Saved) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return s.verify(ctx, file, saved, nil)
+}
+
 // verify checks a file against its checksums, and copies it if copyTo is not nil.
 func (s *Space) verify(ctx context.Context, file *os.File, saved Saved, copyTo *array) error {
 	info, err := file.Stat()

@@ -45,10 +45,7 @@ func (s *Numbers[T]) Add(worker int, items ...T) error {
 // may change a piece but not keep it.
 func (s *Numbers[T]) Each(visit func(piece []T) error) error { return s.each(visit) }
 
-// Spilled reports whether any item has left memory.
-func (s *Numbers[T]) Spilled() bool { return s.runs > 0 }
-
-// Rewrite has workers change the items in place. None may have Spilled.
+// Rewrite has workers change the items in place. None may have spilled.
 func (s *Numbers[T]) Rewrite(change func(items []T)) error {
 	for i := range s.lanes {
 		s.retire(&s.lanes[i])

@@ -14,9 +14,14 @@ import (
 	"kith/internal/parallel"
 )
 
-// blocksInMemory is the least number of blocks that fit in the pages. Half of
+// blocksInMemory is how many blocks fit in the pages at first. Half of
 // them may straddle the end of a round of the merge, one for each run.
 const blocksInMemory = 1024
+
+const (
+	largestBlock = 256 << 10
+	indexBytes   = 64 // about what a block takes in memory
+)
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -47,6 +52,7 @@ type sorter[T Item, K cmp.Ordered] struct {
 	codec     codec[T, K]
 	budget    budget.Budget
 	blockCost int
+	indexed   int // blocks when their cost was last raised
 	merging   bool
 	failure   error
 
@@ -61,7 +67,7 @@ func (s *sorter[T, K]) init(ctx context.Context, b budget.Budget, memory int64, 
 	s.ctx, s.workers, s.lanes = ctx, b.Threads, make([]lane[T], b.Threads)
 	s.codec, s.budget = c, b
 	s.resize(memory)
-	s.blockCost = min(max(s.capacity/blocksInMemory, 1<<10), 256<<10)
+	s.blockCost = min(max(s.capacity/blocksInMemory, 1<<10), largestBlock)
 }
 
 // Limit changes the memory that the sorter may hold, and spills what it holds
@@ -73,6 +79,13 @@ func (s *sorter[T, K]) Limit(memory int64) error {
 		s.resize(memory)
 	}
 	return s.failure
+}
+
+// Disk returns the bytes that have spilled. Workers may be adding.
+func (s *sorter[T, K]) Disk() int64 {
+	s.fileMutex.Lock()
+	defer s.fileMutex.Unlock()
+	return s.end
 }
 
 // turn replaces a worker's page by an empty one of at least size bytes.
@@ -91,6 +104,10 @@ func (s *sorter[T, K]) turn(l *lane[T], size int) error {
 
 // newRun returns a sink that writes a run.
 func (s *sorter[T, K]) newRun() sink[T] {
+	// Larger blocks keep their index small beside the pages, at the price of merging fewer runs at once.
+	if len(s.blocks)-s.indexed > s.capacity/(16*indexBytes) {
+		s.indexed, s.blockCost = len(s.blocks), max(s.blockCost, min(s.blockCost*3/2, s.capacity/64, largestBlock))
+	}
 	run := s.runs
 	s.runs++
 	return sink[T]{prepare: func(worker int, piece []T) error {
@@ -222,6 +239,6 @@ func (s *sorter[T, K]) Close() {
 	if s.file != nil {
 		_ = s.file.Close() // nothing in it is wanted any more
 	}
-	s.file, s.blocks, s.runs = nil, nil, 0
+	s.file, s.blocks, s.runs, s.end = nil, nil, 0, 0
 	s.release()
 }

@@ -58,6 +58,16 @@ func Current(ctx context.Context) string {
 	return ""
 }
 
+// Share returns how much of the stage under way is done, or 0 if nobody knows.
+func Share(ctx context.Context) float64 {
+	if r := from(ctx); r != nil {
+		if s := r.current.Load(); s != nil && s.total > 0 {
+			return float64(s.done.Load()) / float64(s.total)
+		}
+	}
+	return 0
+}
+
 func (r *Reporter) println(line string) {
 	if r == nil {
 		return

@@ -70,8 +70,8 @@ func TestPairsOfEveryLength(t *testing.T) {
 	for n := name.Ref(1); n <= 1e18; n *= 10 {
 		numbers = append(numbers, n-1, n, n+7, n*9)
 		want += fmt.Sprintf("%d,%d\n%d,%d\n", n-1, n, n+7, n*9)
-	}
-	if got := string(appendPairs([]byte("head\n"), numbers, ',')); got != want {
-		t.Errorf("got\n%s\nwant\n%s", got, want)
+		if got := string(appendPairs([]byte("head\n"), numbers, ',')); got != want {
+			t.Fatalf("got\n%s\nwant\n%s", got, want)
+		}
 	}
 }
