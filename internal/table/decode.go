@@ -60,7 +60,7 @@ func (e *expansion) Read(p []byte) (int, error) {
 	return n, err
 }
 
-var errExpansion = fmt.Errorf("the data expands more than %d times, which is the limit; if that is right, decompress it into a pipe", MaxExpansion)
+var errExpansion = fmt.Errorf("the data expands more than %d times, which is the limit; if that is right, pipe it in as plain text", MaxExpansion)
 
 func hasMagic(r *bufio.Reader, at int, magic string) bool {
 	head, _ := r.Peek(at + len(magic))

@@ -25,11 +25,11 @@ type parquetColumn struct {
 	at, count int // the next value and the number of values that are ready
 
 	// A page of a plain column without nulls is read in place, from one of these.
-	int64s  []int64
-	int32s  []int32
+	ints    []int64
 	bytes   []byte
 	offsets []uint32
-	indexes []int32 // into those, if the page has a dictionary
+	indexes []int32 // into offsets, if the page has a dictionary
+	widened []int64 // the memory of ints, where they are not the page's own
 
 	// Other pages go through the library's values, a few at a time.
 	reader parquet.ValueReader
@@ -52,9 +52,8 @@ func (c *parquetColumn) close() {
 	}
 }
 
-func (c *parquetColumn) appendNext(dst []byte) []byte {
-	i := c.at
-	c.at++
+// appendValue appends value i of a page that has no ints.
+func (c *parquetColumn) appendValue(dst []byte, i int) []byte {
 	if c.reader != nil {
 		if c.values[i].IsNull() {
 			return dst
@@ -63,12 +62,6 @@ func (c *parquetColumn) appendNext(dst []byte) []byte {
 	}
 	if c.indexes != nil {
 		i = int(c.indexes[i])
-	}
-	switch c.kind {
-	case parquet.Int64:
-		return appendInt(dst, c.int64s[i])
-	case parquet.Int32:
-		return appendInt(dst, int64(c.int32s[i]))
 	}
 	return appendTSV(dst, c.bytes[c.offsets[i]:c.offsets[i+1]], true)
 }
@@ -84,7 +77,7 @@ func (c *parquetColumn) nextPage() (err error) {
 		}
 	}
 	parquet.Release(c.page)
-	c.page, c.reader, c.indexes = nil, nil, nil
+	c.page, c.reader, c.indexes, c.ints = nil, nil, nil, nil
 	page, err := c.pages.ReadPage()
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
@@ -103,15 +96,32 @@ func (c *parquetColumn) nextPage() (err error) {
 		c.indexes = data.Int32()
 		data = dictionary.Page().Data()
 	}
-	switch c.count = int(page.NumValues()); c.kind {
-	case parquet.Int64:
-		c.int64s = data.Int64()
-	case parquet.Int32:
-		c.int32s = data.Int32()
-	default:
+	switch c.count = int(page.NumValues()); {
+	case c.kind == parquet.ByteArray:
 		c.bytes, c.offsets = data.ByteArray()
+	case c.kind == parquet.Int32:
+		c.widened = widen(c.widened[:0], data.Int32(), c.indexes)
+		c.ints = c.widened
+	case c.indexes != nil:
+		c.widened = widen(c.widened[:0], data.Int64(), c.indexes)
+		c.ints = c.widened
+	default:
+		c.ints = data.Int64()
 	}
 	return nil
+}
+
+// widen appends the values at some indexes, or all of them if indexes is nil.
+func widen[T int32 | int64](dst []int64, values []T, indexes []int32) []int64 {
+	for _, i := range indexes {
+		dst = append(dst, int64(values[i]))
+	}
+	if indexes == nil {
+		for _, v := range values {
+			dst = append(dst, int64(v))
+		}
+	}
+	return dst
 }
 
 // renderer returns the function that writes the values of a logical type as text,

@@ -32,7 +32,11 @@ func AppendUint(dst []byte, n uint64) []byte {
 	if n >= 1e8 {
 		return appendBytes(AppendUint(dst, n/1e8), spread(n%1e8)|zeros, 8)
 	}
-	digits := spread(n)
+	return appendSpread(dst, spread(n))
+}
+
+// appendSpread appends what spread returns, less the zeros that it starts with.
+func appendSpread(dst []byte, digits uint64) []byte {
 	skip := bits.TrailingZeros64(digits|1<<56) / 8
 	return appendBytes(dst, (digits|zeros)>>(8*skip), 8-skip)
 }

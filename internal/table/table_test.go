@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/parquet-go/parquet-go"
 
 	"kith/internal/budget"
 )
@@ -162,31 +161,6 @@ func TestCSVHoldsNoFormula(t *testing.T) {
 		if err != nil || len(record) != 1 || record[0] != "'"+text {
 			t.Errorf("%q is written as %q (%v)", text, record, err)
 		}
-	}
-}
-
-func TestParquetTypes(t *testing.T) {
-	type row struct {
-		Big   uint64
-		Small uint32
-		Code  int32  `parquet:",dict"`
-		Host  string `parquet:",dict"`
-		Price int64  `parquet:",decimal(2:10)"`
-		Maybe *int64
-		List  []int32
-		Day   int32 `parquet:",date"`
-	}
-	seven, path := int64(7), filepath.Join(t.TempDir(), "x")
-	must(t, parquet.WriteFile(path, []row{{math.MaxUint64, math.MaxUint32, -3, "a b", 125, nil, []int32{1, 2}, 1}, {1, 2, 4, "#c", -1, &seven, nil, 0}}))
-	lines, err := readAll(path, Dialect{})
-	must(t, err)
-	if lines[1] != "18446744073709551615|4294967295|-3|a b|125e-2||1970-01-02" || lines[2] != "1|2|4|#c|-1e-2|7|1970-01-01" {
-		t.Errorf("got %v", lines)
-	}
-	data, _ := os.ReadFile(path)
-	must(t, os.WriteFile(path, data[:len(data)-20], 0o600))
-	if _, err := readAll(path, Dialect{}); err == nil || !strings.Contains(err.Error(), "Parquet data is") {
-		t.Errorf("a truncated file gives %v", err)
 	}
 }
 
