@@ -91,7 +91,7 @@ func (s Sample) rows(wanted func(row int) bool) Sample {
 	for row, truth := range s.Truth {
 		if wanted(row) {
 			part.Add(int(truth), s.P[row*s.Classes:][:s.Classes])
-			part.Weights = append(part.Weights, s.Weight(row))
+			part.Weights, part.Labels = append(part.Weights, s.Weight(row)), append(part.Labels, int32(s.label(row)))
 		}
 	}
 	return part

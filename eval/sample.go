@@ -11,6 +11,7 @@ type Sample struct {
 	Truth   []int32   // each row's class
 	P       []float32 // Classes probabilities for each row
 	Weights []float32 // each row's weight, in any unit; nil weighs all alike
+	Labels  []int32   // each row's predicted class; nil takes the likeliest
 }
 
 // Add appends a row of a sample that has no weights.
@@ -27,8 +28,14 @@ func (s Sample) Weight(row int) float32 {
 	return s.Weights[row]
 }
 
-// Tally scores the sample, with the likeliest class as each row's prediction.
-// Weights are scaled so that the largest is 1.
+func (s Sample) label(row int) int {
+	if s.Labels == nil {
+		return Likeliest(s.P[row*s.Classes:][:s.Classes])
+	}
+	return int(s.Labels[row])
+}
+
+// Tally scores the sample. Weights are scaled so that the largest is 1.
 func (s Sample) Tally() *Tally {
 	largest := float32(1)
 	if len(s.Weights) > 0 {
@@ -37,7 +44,7 @@ func (s Sample) Tally() *Tally {
 	t := NewTally(s.Classes)
 	for row, truth := range s.Truth {
 		p, weight := s.P[row*s.Classes:][:s.Classes], float64(s.Weight(row))/float64(largest)
-		t.AddClass(int(truth), Likeliest(p), weight)
+		t.AddClass(int(truth), s.label(row), weight)
 		t.AddProbabilities(int(truth), p, weight)
 	}
 	return t

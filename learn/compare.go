@@ -21,8 +21,9 @@ const mostFolds = 100
 type Contest struct {
 	Methods  []Method
 	Folds    int
-	ByDomain bool // keeps the hosts of a registered domain in one fold
-	Positive int  // the class that is scored, or -1 for the mean over all
+	ByDomain bool     // keeps the hosts of a registered domain in one fold
+	Positive int      // the class that is scored, or -1 for the mean over all
+	Decision Decision // must not abstain
 }
 
 // Check refuses a contest that no graph allows.
@@ -132,21 +133,36 @@ func (t *Task) crossValidate(ctx context.Context, m Method, s *split, c Contest)
 	stage := progress.Start(ctx, "cross-validate "+m.Name, int64(c.Folds))
 	defer stage.End()
 	quiet, crossed, start := progress.With(ctx, nil), s.Crossed, time.Now()
+	blind := *t
+	blind.Checkpoint = nil // one fold's steps would be mistaken for another's
 	for fold := range uint8(c.Folds) {
-		blind, err := t.without(quiet, s.hide(fold))
-		if err != nil {
+		var err error
+		if blind.Evidence, err = t.revised(ctx, t.Evidence, t.Evidence.SoftPriors > 0, s.hide(fold)); err != nil {
 			return entry{}, err
 		}
-		result, err := m.Run(quiet, blind)
-		if err == nil {
-			crossed.P, err = result.P.Pick(crossed.P, 0, s.inFold(fold))
-			err = errors.Join(err, result.Close())
-		}
-		if err = errors.Join(err, blind.Evidence.Close()); err != nil {
+		if err := errors.Join(blind.predictInto(quiet, &crossed.Sample, m, c, s.inFold(fold)), blind.Evidence.Close()); err != nil {
 			return entry{}, err
 		}
 		stage.Add(1)
 	}
 	seconds := (time.Since(start) / time.Duration(c.Folds)).Round(time.Millisecond).Seconds()
 	return entry{crossed.Jackknife(c.Positive), seconds}, nil
+}
+
+// predictInto runs a method, and appends what it says of some nodes to a sample.
+func (t *Task) predictInto(ctx context.Context, s *eval.Sample, m Method, c Contest, ids []uint32) (err error) {
+	result, err := m.Run(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, result.Close()) }()
+	rule, err := t.Rule(ctx, c.Decision, m, result, c.Positive)
+	if err != nil {
+		return err
+	}
+	p, err := result.P.Pick(nil, 0, ids)
+	for row := range slices.Chunk(p, s.Classes) {
+		s.P, s.Labels = append(s.P, row...), append(s.Labels, int32(rule.Label(row)))
+	}
+	return err
 }

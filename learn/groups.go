@@ -147,26 +147,13 @@ func (s *split) inFold(fold uint8) []uint32 {
 }
 
 // hide takes the labels of a fold from the facts of a tile.
-func (s *split) hide(fold uint8) func(*shard.Tile, []propagate.Fact) {
-	return func(tile *shard.Tile, facts []propagate.Fact) {
+func (s *split) hide(fold uint8) func(*shard.Tile, []propagate.Fact, []float32) error {
+	return func(tile *shard.Tile, facts []propagate.Fact, _ []float32) error {
 		for v, mark := range s.hiddenIn.Read(tile) {
 			if mark == 1+fold {
 				facts[v].Flags, facts[v].Label = facts[v].Flags&^propagate.Labelled, 0
 			}
 		}
-	}
-}
-
-// without returns the task as it would be had some labels never been given. The
-// caller closes its evidence.
-func (t *Task) without(ctx context.Context, hide func(*shard.Tile, []propagate.Fact)) (_ *Task, err error) {
-	e, blind := t.Evidence, *t
-	blind.Checkpoint = nil // its steps would be mistaken for those of the whole task
-	blind.Evidence, err = propagate.NewEvidence(ctx, t.Graph, e.Classes, e.SoftPriors > 0, func(tile *shard.Tile, facts []propagate.Fact, p []float32) error {
-		copy(facts, e.Facts.Read(tile))
-		copy(p, e.Soft.Read(tile))
-		hide(tile, facts)
 		return nil
-	})
-	return &blind, err
+	}
 }

@@ -147,11 +147,20 @@ func (l *lesson) scores(v verdict) *Scores {
 
 // lead returns by how many standard errors one verdict's log loss lies below another's.
 func (l *lesson) lead(a, b verdict) float64 {
-	losses := func(v verdict) (each []float32) {
-		for row, class := range l.truth {
-			each = append(each, float32(-l.targets.weights[row]*exact.Log2(float64(v[row*len(l.shares)+int(class)])+leastChance)))
-		}
-		return each
+	return lead(l.losses(a), l.losses(b))
+}
+
+func (l *lesson) losses(v verdict) (each []float32) {
+	for row, class := range l.truth {
+		each = append(each, float32(-l.targets.weights[row]*exact.Log2(float64(v[row*len(l.shares)+int(class)])+leastChance)))
 	}
-	return lead(losses(a), losses(b))
+	return each
+}
+
+// loss returns the summed log loss of a verdict.
+func (l *lesson) loss(v verdict) (total float64) {
+	for _, loss := range l.losses(v) {
+		total += float64(loss)
+	}
+	return total
 }

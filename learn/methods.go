@@ -19,6 +19,8 @@ type Method struct {
 	// Bits returns the size of the largest message that the method sends.
 	Bits func(o Options, classes int) int
 	Run  func(ctx context.Context, t *Task) (*Result, error)
+	// NoModel says that the method can neither take a model nor save one.
+	NoModel bool
 }
 
 // The methods that train classifiers.
@@ -37,6 +39,8 @@ var methods = []Method{
 	passing("quantized", func(o Options) propagate.Code { return propagate.Code(o.Bits) }),
 	trainer(stackMethod, (*Task).stacked),
 	trainer(rdnMethod, (*Task).dependencyNetwork),
+	smoother("walk", (*stacker).walked),
+	smoother("cluster", (*stacker).clustered),
 	trainer(priorMethod, (*Task).prior),
 }
 
@@ -68,6 +72,9 @@ type Options struct {
 	Passes    int     // of stacking
 	Cost      float64 // of missing a positive node, in false alarms; zero for none
 	Positive  string  // the class as the user named it, if at all
+	Walk      WalkChoice
+	// ClusterThresholds is nil, or the low and the high predicted share at which a piece takes a class.
+	ClusterThresholds *[2]float64
 }
 
 // DefaultOptions returns the options of a user who chooses nothing.
@@ -89,7 +96,7 @@ func (o Options) Check() error {
 	case o.Cost != 0 && !(o.Cost >= 1e-6 && o.Cost <= 1e6):
 		return fault.Usage.Errorf("--cost must be from 0.000001 to 1000000")
 	}
-	return nil
+	return o.Walk.check()
 }
 
 // Task is a graph to label.

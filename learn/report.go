@@ -20,6 +20,8 @@ type Report struct {
 	Fit        *Fit               `json:"fit,omitempty"`
 	Training   *Training          `json:"training,omitempty"`
 	TooGood    *TooGood           `json:"priors_too_good,omitempty"`
+	Walk       *WalkChoice        `json:"walk,omitempty"`
+	Cluster    *Clustering        `json:"cluster,omitempty"`
 	Rule       *Rule              `json:"rule,omitempty"`
 	// Model lacks the trained classifiers; Result.Trained has them.
 	Model *model.Model `json:"model,omitempty"`
@@ -98,6 +100,12 @@ func (r Report) String() string {
 		default:
 			line("held back", "%d labels, which chose among %d settings: %s", r.Fit.HeldBack, r.Fit.Trials, r.Fit.Scores)
 		}
+	}
+	if r.Walk != nil {
+		line("walk", "%s", r.Walk)
+	}
+	if r.Cluster != nil {
+		line("pieces", "%s", r.Cluster.describe(m.Classes))
 	}
 	if r.Training != nil {
 		r.Training.print(r.Fit, line)

@@ -23,8 +23,8 @@ type CompareOptions struct {
 	Methods  []string // none for all
 	Folds    int
 	GroupBy  string // "node" or "domain"
-	Positive string
 	Learning learn.Options
+	Decision learn.Decision
 }
 
 // CompareSummary is how the methods did.
@@ -38,7 +38,7 @@ func (o CompareOptions) contest() (c learn.Contest, err error) {
 	if o.GroupBy != "node" && o.GroupBy != "domain" {
 		return c, fault.Usage.Errorf("--group-by must be node or domain")
 	}
-	c = learn.Contest{Folds: o.Folds, ByDomain: o.GroupBy == "domain"}
+	c = learn.Contest{Folds: o.Folds, ByDomain: o.GroupBy == "domain", Decision: o.Decision}
 	if len(o.Methods) == 0 {
 		o.Methods = learn.MethodNames()
 	}
@@ -51,7 +51,7 @@ func (o CompareOptions) contest() (c learn.Contest, err error) {
 			c.Methods = append(c.Methods, m)
 		}
 	}
-	return c, cmp.Or(c.Check(), o.Learning.Check())
+	return c, cmp.Or(c.Check(), o.Learning.Check(), o.Decision.Check(o.Learning.Cost))
 }
 
 // Compare cross-validates methods on the checked labels of a store.
@@ -70,7 +70,7 @@ func Compare(ctx context.Context, b budget.Budget, s StoreOptions, o CompareOpti
 	if err := learn.CheckLabels(given); err != nil {
 		return summary, err
 	}
-	if contest.Positive, err = positiveOf(classes, o.Positive, func(class int) float64 { return float64(given[class]) }); err != nil {
+	if contest.Positive, err = learn.PositiveOf(classes, o.Learning.Positive, func(class int) float64 { return float64(given[class]) }); err != nil {
 		return summary, err
 	}
 	d := demand{width: propagate.Width(len(classes))}

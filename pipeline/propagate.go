@@ -56,8 +56,10 @@ func (s PropagateSummary) String() string {
 
 // check refuses wrong usage before any work is done.
 func (o PropagateOptions) check() error {
-	if _, err := learn.MethodNamed(o.Method); err != nil {
+	if m, err := learn.MethodNamed(o.Method); err != nil {
 		return err
+	} else if m.NoModel && (o.SaveModel != "" || o.Model != model.Choice{}) {
+		return fault.Usage.Errorf("--method %s has no model to give or save; leave out --model, --save-model and --homophily", m.Name)
 	}
 	if o.Keep < 0 {
 		return errNegativeKeep

@@ -35,8 +35,9 @@ stopped keeps the methods that it finished when the same command is given again.
 	flags.StringSliceVar(&o.Methods, "methods", nil, "compare only these `methods`: "+strings.Join(learn.MethodNames(), ", "))
 	flags.IntVar(&o.Folds, "folds", 5, "deal the labels into `N` folds")
 	flags.StringVar(&o.GroupBy, "group-by", "node", "`what` stays in one fold: node, or domain for the hosts of a registered domain")
-	flags.StringVar(&o.Positive, "positive", "", "the `class` that is scored (default: spam, or else the rarer of two, or else all in turn)")
+	flags.StringVar(&o.Learning.Positive, "positive", "", "the `class` that is scored (default: spam, or else the rarer of two, or else all in turn)")
 	addLearnFlags(flags, &o.Learning)
+	addThresholdFlags(flags, &o.Decision)
 	return withJob(command, asResult, func(ctx context.Context, b budget.Budget, _ []string) (fmt.Stringer, error) {
 		return pipeline.Compare(ctx, b, store, o)
 	})

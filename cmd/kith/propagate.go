@@ -48,12 +48,17 @@ func addPropagateFlags(flags *pflag.FlagSet, o *pipeline.PropagateOptions) {
 	addModelFlags(flags, &o.Model)
 	flags.StringVar(&o.SaveModel, "save-model", "", "write the model that was used to this JSON `file`")
 	addLearnFlags(flags, &o.Learning)
-	flags.Func("threshold", "label a node with the positive class from this `chance` up", optionalChance(&o.Decision.Threshold))
-	flags.Func("min-precision", "take the lowest threshold that has this `precision` on held-back labels", optionalChance(&o.Decision.MinPrecision))
+	addThresholdFlags(flags, &o.Decision)
 	flags.Func("min-confidence", "leave a node undecided if its label has a lower `chance`", optionalChance(&o.Decision.MinConfidence))
 	flags.Func("max-changed", "exit with code 5 if a larger `share` of the last published labels changed or went", optionalShare(&o.Gates.MaxChanged))
 	flags.Func("min-auc", "exit with code 5 if held-back labels score a lower `AUC`", optionalChance(&o.Gates.MinAUC))
 	flags.IntVar(&o.Keep, "keep", pipeline.DefaultKeep, "keep the newest `N` runs in the store, and always the last published one")
+}
+
+// addThresholdFlags adds the flags that say when a node is of the positive class.
+func addThresholdFlags(flags *pflag.FlagSet, d *learn.Decision) {
+	flags.Func("threshold", "label a node with the positive class from this `chance` up", optionalChance(&d.Threshold))
+	flags.Func("min-precision", "take the lowest threshold that has this `precision` on held-back labels", optionalChance(&d.MinPrecision))
 }
 
 // addLabelFlags adds the flags of a command that writes labels.
@@ -92,6 +97,17 @@ func addLearnFlags(flags *pflag.FlagSet, o *learn.Options) {
 	flags.StringVar(&o.Learner, "learner", "", "the `kind` of classifier that auto, stack, rdn and prior train: "+strings.Join(learn.LearnerNames, ", ")+" (default blend)")
 	flags.IntVar(&o.Passes, "passes", o.Passes, "times that --method stack trains again on the neighbours' predictions")
 	flags.Float64Var(&o.Cost, "cost", 0, "missing a node of the positive class costs as much as `R` false alarms")
+	flags.StringVar(&o.Walk.Direction, "direction", "", "the `way` that --method walk follows links: forwards, backwards or both (default: chosen from the data)")
+	flags.Float64Var(&o.Walk.Damping, "damping", 0, "`chance` that --method walk follows a link instead of restarting (default: chosen from the data)")
+	flags.Func("cluster-thresholds", "the predicted shares `LOW,HIGH` of the positive class at which --method cluster relabels a piece (default: chosen from the data)", func(text string) error {
+		low, high, _ := strings.Cut(text, ",")
+		var t [2]share
+		if t[0].Set(low) != nil || t[1].Set(high) != nil || t[0] >= t[1] {
+			return errors.New("give two rising shares from 0 to 1, such as 0.1,0.6")
+		}
+		o.ClusterThresholds = &[2]float64{float64(t[0]), float64(t[1])}
+		return nil
+	})
 	flags.Uint64Var(&o.Seed, "seed", o.Seed, "seed of all folds, samples and draws")
 }
 

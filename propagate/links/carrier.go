@@ -22,6 +22,18 @@ const Bits = 32 * Lanes
 // group is some lanes of a column that share a sweep.
 type group struct{ first, lanes int }
 
+// sharing returns how many of a column's lanes share a sweep. Once the messages
+// outgrow the cache, a sweep costs what its bytes do, so sharing saves nothing and
+// only multiplies the buffers. A very wide column still shares, since every group
+// rewrites all of its result.
+func sharing(g *propagate.Graph, width int) int {
+	const cachedEnds, wide = 1 << 23, 16
+	if g.Ends() > cachedEnds && width <= wide {
+		return 1
+	}
+	return Lanes
+}
+
 func groupsOf(width, most int) (groups []group) {
 	for first := 0; first < width; first += most {
 		groups = append(groups, group{first, min(most, width-first)})
@@ -38,14 +50,6 @@ func (g group) stride() int {
 }
 
 func (g group) bits() int { return 32 * g.stride() }
-
-// Sweeps returns how many sweeps of one lane a round over so many lanes is worth.
-func Sweeps(lanes int) (sweeps int) {
-	for _, g := range groupsOf(lanes, Lanes) {
-		sweeps += min(g.lanes, 3)
-	}
-	return sweeps
-}
 
 // carrier is the part of a kernel that takes each node's row to its neighbours
 // on one side, and adds up what arrives. It touches no other ends.

@@ -4,9 +4,10 @@
 // # Lanes
 //
 // Values come in columns of any width. Each place in a row is a lane, and up to
-// four lanes share a sweep. A lane is multiplied by a power of two, chosen from
-// its largest value so that no sum passes 2^61, and summed as integers. So the
-// order of the edges does not matter, and neither does the size of the values.
+// four lanes share a sweep where that is quicker. A lane is multiplied by a power
+// of two, chosen from its largest value so that no sum passes 2^61, and summed as
+// integers. So the order of the edges does not matter, and neither does the size
+// of the values.
 //
 // # Walks
 //

@@ -38,7 +38,6 @@ func NewFeatures(g *propagate.Graph, e *propagate.Evidence, hashes Hashes) *Feat
 type Family struct {
 	Name    string
 	Columns []string
-	Sweeps  int // its cost at most, in rounds of PageRank
 	// Compute returns a row of the Columns for each node. The caller closes it.
 	Compute func(context.Context) (shard.Column[float32], error)
 }
@@ -85,7 +84,7 @@ func (f *Features) degrees() Family {
 	family := Family{Name: "degrees", Columns: []string{"in_degree", "out_degree", "mutual_degree", "reciprocity"}}
 	weighted := f.Weighted && f.Graph.Weighted
 	if weighted {
-		family.Columns, family.Sweeps = append(family.Columns, "in_weight", "out_weight"), 2
+		family.Columns = append(family.Columns, "in_weight", "out_weight")
 	}
 	family.Compute = func(ctx context.Context) (c shard.Column[float32], err error) {
 		counts, err := Arcs{Only: f.Only}.strengths(ctx, f.Graph)
@@ -115,7 +114,7 @@ func (f *Features) degrees() Family {
 
 func (f *Features) neighbours() Family {
 	columns := []string{"mean_in_degree_of_in", "mean_out_degree_of_in", "mean_in_degree_of_out", "mean_out_degree_of_out", "assortativity"}
-	return Family{"neighbours", columns, 2 * Sweeps(2), func(ctx context.Context) (c shard.Column[float32], err error) {
+	return Family{"neighbours", columns, func(ctx context.Context) (c shard.Column[float32], err error) {
 		hop := Hop{Arcs{Only: f.Only}, []Side{Backwards, Forwards, BothWays}}
 		counts, err := hop.strengths(ctx, f.Graph)
 		if err != nil {
@@ -146,7 +145,7 @@ func (f *Features) neighbours() Family {
 
 func (f *Features) supporters() Family {
 	columns := []string{"supporters_1", "supporters_2", "supporters_3", "supporters_4", "supporters_2_per_1", "supporters_3_per_2", "supporters_4_per_3"}
-	return Family{"supporters", columns, f.Passes * Distances * Sweeps(Lanes), func(ctx context.Context) (c shard.Column[float32], err error) {
+	return Family{"supporters", columns, func(ctx context.Context) (c shard.Column[float32], err error) {
 		counts, err := Supporters{f.Arcs, f.Hashes, f.Passes}.Count(ctx, f.Graph)
 		if err != nil {
 			return c, err

@@ -70,7 +70,7 @@ func (h Hop) run(ctx context.Context, g *propagate.Graph, values shard.Column[fl
 	}
 	// Lanes do not affect each other, so a small heap may take fewer at once.
 	const laneBytes = vec.TileSize * (4 + 8*directions)
-	most := Lanes
+	most := sharing(g, values.Width())
 	for most > 1 && int64(most*laneBytes*g.Space().Workers()) > g.Space().Heap()/2 {
 		most /= 2
 	}

@@ -75,7 +75,6 @@ func (f *Features) rankFamily(name string, w Walk, plain, seeded string, seeds S
 			lanes = append(lanes, func(fact propagate.Fact) bool { return foldOf(fact) != fold && seeds(fact) })
 		}
 	}
-	family.Sweeps = (w.MostRounds() + slices.Max(append(w.Truncate, -1)) + 1) * Sweeps(len(lanes))
 	family.Compute = func(ctx context.Context) (c shard.Column[float32], err error) {
 		restart, err := Restarts(ctx, f.Graph, f.Evidence, lanes...)
 		if err != nil {

@@ -36,7 +36,9 @@ type Walk struct {
 	// Rounds is the most that are run. With zero, the tolerance sets that too.
 	Rounds int
 	// Truncate lists the truncations that are wanted, rising from 1.
-	Truncate   []int
+	Truncate []int
+	// Arrivals leaves a node's own restart out of its score, which is then only what came along links.
+	Arrivals   bool
 	Checkpoint *propagate.Checkpoint
 }
 
@@ -89,7 +91,7 @@ func (w Walk) Run(ctx context.Context, g *propagate.Graph, restart shard.Column[
 		}
 	}
 	scores := &Scores{Column: columns[0], Truncated: columns[1:], Converged: true}
-	for _, lanes := range groupsOf(restart.Width(), Lanes) {
+	for _, lanes := range groupsOf(restart.Width(), sharing(g, restart.Width())) {
 		p := &walking{Walk: w, group: lanes, graph: g, factors: factors}
 		if err := p.start(ctx, restart, extents[lanes.first:], heaviest); err != nil {
 			return nil, err
@@ -151,6 +153,7 @@ type walking struct {
 
 	onward         bool // round 0 starts from now, not from restart
 	round          int
+	jump           [Lanes]float32 // what this round multiplies the restart values by
 	notes          walkNotes
 	stuck, changed [Lanes]atomic.Int64
 }
@@ -262,10 +265,15 @@ func (p *walking) run(ctx context.Context, scores *Scores) error {
 
 func (p *walking) keep(ctx context.Context, to shard.Column[float32]) error {
 	return p.graph.EachTile(ctx, func(t *shard.Tile) error {
-		now, rows := p.now.Read(t), rewrite(to, t)
+		now, restart, rows := p.now.Read(t), p.restart.Read(t), rewrite(to, t)
 		for lane := range p.lanes {
+			var own float32
+			if p.Arrivals {
+				own = p.jump[lane]
+			}
 			for v := range t.Len {
-				rows[v*to.Width()+p.first+lane] = finite(float64(now[v*p.lanes+lane]) * p.scales[lane].result)
+				x := now[v*p.lanes+lane] - float32(own*restart[v*p.lanes+lane])
+				rows[v*to.Width()+p.first+lane] = finite(float64(x) * p.scales[lane].result)
 			}
 		}
 		return nil
@@ -280,6 +288,13 @@ func (p *walking) Kernel() shard.Kernel {
 
 func (p *walking) Begin(round int) error {
 	p.round = round
+	for lane := range p.lanes {
+		if p.jump[lane] = float32(1 - p.Damping); round == 0 {
+			p.jump[lane] = 1 // and the sums are zero
+		} else if p.Norm == Split {
+			p.jump[lane] += float32(p.Damping * p.notes.Stuck[lane])
+		}
+	}
 	return p.next.Renew()
 }
 
@@ -313,12 +328,7 @@ func (k *walker) Settle(t *shard.Tile) {
 		restart = now
 	}
 	for lane, s := range p.scales[:p.lanes] {
-		follow, jump := float32(p.Damping)/s.unit, float32(1-p.Damping)
-		if p.round == 0 {
-			jump = 1 // and the sums are zero
-		} else if p.Norm == Split {
-			jump += float32(p.Damping * p.notes.Stuck[lane])
-		}
+		follow, jump := float32(p.Damping)/s.unit, p.jump[lane]
 		var stuck, changed int64
 		i, j, lanes, stride, table := lane, lane, p.lanes, k.stride, k.table
 		for _, f := range factors {
