@@ -197,7 +197,7 @@ func (t *Task) rerun(ctx context.Context, m Method, r *Result) (*eval.Sample, er
 		again.Model = r.Model
 	}
 	evidence := cmp.Or(r.standIns, t.Evidence)
-	bar := progress.Start(ctx, "find the threshold", folds)
+	bar := progress.Start(ctx, "predict held-back labels", folds)
 	defer bar.End()
 	var unseen verdict
 	for fold := 0; fold < folds && l.judged() < enoughHeldBack; fold++ {

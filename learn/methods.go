@@ -116,9 +116,10 @@ type Result struct {
 	Report
 	Beliefs *propagate.Beliefs // if the predictions come straight from them
 
-	stacker  *stacker            // if trained classifiers gave the answer
-	heldBack *eval.Sample        // if the method predicted labels that it held back
-	standIns *propagate.Evidence // if the priors were too good
+	stacker   *stacker            // if trained classifiers gave the answer
+	heldBack  *eval.Sample        // if the method predicted labels that it held back
+	reapplied *model.Model        // if it came from an earlier run
+	standIns  *propagate.Evidence // if the priors were too good
 }
 
 // Close frees the columns. Closing their space does that too.

@@ -271,6 +271,7 @@ func (s *stacker) judge(r *Result, unseen verdict) {
 	if l.positives == nil {
 		held := l.sample(unseen)
 		r.heldBack, s.training.Error = &held, errorsOf(held)
+		s.fit.Sample = held
 	}
 }
 

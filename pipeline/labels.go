@@ -16,11 +16,17 @@ type LabelOptions struct {
 	Output      OutputOptions
 	TopClasses  int
 	OnlyChanged bool
+	SaveModel   string
 }
 
 func (o LabelOptions) check() error {
 	if o.TopClasses < 0 {
 		return fault.Usage.Errorf("--top-classes must be 1 or more")
+	}
+	if o.SaveModel != "" {
+		if err := checkTarget("--save-model", o.SaveModel); err != nil {
+			return err
+		}
 	}
 	return o.Output.check()
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -90,8 +91,11 @@ func (m *Metrics) propagated(s PropagateSummary) {
 	m.gauge("run_number", "Number of the run.", float64(s.Run))
 	m.gauge("run_rounds", "Rounds that the run took.", float64(s.Rounds))
 	m.gauge("run_gates_missed", "Gates that the run missed, accepted or not.", float64(len(s.Missed)))
-	if fittedAUC(s.Fit).Defined() {
-		m.gauge("run_auc", "AUC on held-back labels.", float64(fittedAUC(s.Fit)))
+	if s.AUC.Defined() {
+		m.gauge("run_auc", "AUC on held-back labels.", float64(s.AUC))
+	}
+	if w := s.Warm; w != nil {
+		m.gauge("run_model_of_run", "The run that fitted the model; this one's own number after a refit.", float64(cmp.Or(w.FittedIn, s.Run)))
 	}
 	for class, nodes := range s.Labelled {
 		m.gauge("run_labelled_nodes", "Nodes by label.", float64(nodes), "class", class)

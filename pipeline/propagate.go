@@ -20,12 +20,12 @@ import (
 
 // PropagateOptions says how to label a graph, and what to write.
 type PropagateOptions struct {
-	Method    string
-	Learning  learn.Options
-	Decision  learn.Decision
-	Model     model.Choice
-	SaveModel string
+	Method   string
+	Learning learn.Options
+	Decision learn.Decision
+	Model    model.Choice
 	LabelOptions
+	Warm  bool
 	Gates Gates
 	Keep  int // runs
 }
@@ -38,6 +38,8 @@ type PropagateSummary struct {
 	Output    string           `json:"output"`
 	Written   int64            `json:"rows_written"`
 	Labelled  map[string]int64 `json:"nodes_by_label"`
+	AUC       eval.Score       `json:"auc"` // on held-back labels
+	Warm      *history.Warm    `json:"warm,omitempty"`
 	Changes   *history.Changes `json:"changes,omitempty"`
 	Missed    []string         `json:"gates_missed,omitempty"`
 	learn.Report
@@ -45,6 +47,9 @@ type PropagateSummary struct {
 
 func (s PropagateSummary) String() string {
 	text := s.Report.String()
+	if s.Warm != nil {
+		text += fmt.Sprintf("%-11s %s\n", "warm", s.Warm)
+	}
 	if s.Changes != nil {
 		text += fmt.Sprintf("%-11s %s, since run %d\n", "labels", s.Changes, s.Changes.Since)
 	}
@@ -63,11 +68,6 @@ func (o PropagateOptions) check() error {
 	}
 	if o.Keep < 0 {
 		return errNegativeKeep
-	}
-	if o.SaveModel != "" {
-		if err := checkTarget("--save-model", o.SaveModel); err != nil {
-			return err
-		}
 	}
 	return cmp.Or(o.LabelOptions.check(), o.Model.Check(), o.Learning.Check(), o.Decision.Check(o.Learning.Cost))
 }
@@ -111,57 +111,56 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	if task.Evidence, err = propagate.StoredEvidence(ctx, e.Graph, e.snapshot); err != nil {
 		return summary, err
 	}
-	record := history.Record{Settings: history.Settings{Method: method.Name, Learning: o.Learning, Model: task.Model}, Classes: classes}
-	settings, err := json.Marshal(record.Settings)
+	settings, err := history.NewSettings(method.Name, o.Learning, task.Model)
 	if err != nil {
 		return summary, err
 	}
-	if task.Checkpoint, err = e.checkpoint("propagate", string(settings)); err != nil {
+	key, err := json.Marshal(settings)
+	if err != nil {
+		return summary, err
+	}
+	baseline, _ := e.snapshot.LastPublished() // whose model a warm run may take
+	if task.Checkpoint, err = e.checkpoint("propagate", fmt.Sprint(string(key), o.Warm, baseline.Number)); err != nil {
 		return summary, err
 	}
 	defer func() { err = errors.Join(err, task.Checkpoint.Close(err == nil || fault.KindOf(err) == fault.Gate)) }()
 
-	result, err := method.Run(ctx, task)
+	run, err := e.label(ctx, method, task, settings, o)
 	if err != nil {
 		return summary, err
 	}
-	record.Positive, err = positiveOf(classes, o.Output.Reading.Positive, func(class int) float64 { return result.BaseRates[classes[class]] })
-	if err != nil {
-		return summary, err
-	}
-	if result.Rule, err = task.Rule(ctx, o.Decision, method, result, record.Positive); err != nil {
-		return summary, err
-	}
-	labels, err := history.Decide(ctx, e.Layout, e.snapshot, result.Predictions, result.Rule.Label)
-	if err != nil {
-		return summary, err
-	}
-	record.Report, record.Labels = result.Report, labels.Counts
-	record.Inputs = history.Inputs{Nodes: task.Evidence.Nodes, Arcs: e.snapshot.LayerCounts(store.Links).Arcs, Files: ingest.FilesOf(e.snapshot)}
-	summary = PropagateSummary{Nodes: task.Evidence.Nodes, Output: o.Output.Path, Labelled: map[string]int64{}, Report: result.Report}
-	for class, nodes := range labels.Counts {
-		summary.Labelled[classes[class]] = nodes
-	}
-	p := publication{Fresh: history.Fresh{Record: record, Labels: labels, Beliefs: result.Beliefs}, auc: fittedAUC(result.Fit)}
-	p.beside = func() error {
-		if o.SaveModel == "" {
-			return nil
-		}
-		trained, err := result.Trained()
-		if err != nil {
-			return err
-		}
-		return trained.Save(o.SaveModel)
-	}
-	err = e.publish(ctx, p, o, &summary)
-	return summary, err
+	return e.publish(ctx, run, o)
 }
 
-func fittedAUC(fit *learn.Fit) eval.Score {
-	if fit == nil || fit.Scores == nil {
-		return eval.Undefined()
+// label makes a run.
+func (e *engine) label(ctx context.Context, method learn.Method, task *learn.Task, settings history.Settings, o PropagateOptions) (run history.Fresh, err error) {
+	a, err := e.solve(ctx, method, task, settings, o.Warm)
+	if err != nil {
+		return run, err
 	}
-	return fit.Scores.AUC
+	classes := task.Evidence.Classes
+	positive, err := positiveOf(classes, o.Output.Reading.Positive, func(class int) float64 { return a.BaseRates[classes[class]] })
+	if err != nil {
+		return run, err
+	}
+	if a.Rule, err = task.Rule(ctx, o.Decision, method, a.Result, positive); err != nil {
+		return run, err
+	}
+	auc := a.Fit.AUC()
+	if o.Gates.MinAUC != nil {
+		if auc, err = task.AUC(ctx, method, a.Result); err != nil {
+			return run, err
+		}
+	}
+	labels, err := history.Decide(ctx, e.Layout, e.snapshot, a.Predictions, a.Rule.Label)
+	if err != nil {
+		return run, err
+	}
+	record := history.Record{
+		Settings: settings, Report: a.Report, Classes: classes, Positive: positive, Labels: labels.Counts, AUC: auc, Warm: a.warm,
+		Inputs: history.Inputs{Nodes: task.Evidence.Nodes, Arcs: e.snapshot.LayerCounts(store.Links).Arcs, Files: ingest.FilesOf(e.snapshot)},
+	}
+	return history.Fresh{Record: record, Learned: a.learned, Labels: labels, Beliefs: a.Beliefs}, nil
 }
 
 var positiveOf = learn.PositiveOf

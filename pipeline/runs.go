@@ -41,8 +41,11 @@ func (r RunStatus) String() string {
 	} else if len(r.Missed) > 0 {
 		parts[1] = "published with --accept"
 	}
-	if auc := fittedAUC(r.Report.Fit); auc.Defined() {
-		parts = append(parts, "AUC "+auc.String())
+	if r.Warm != nil && r.Warm.FittedIn > 0 {
+		parts = append(parts, fmt.Sprint("model of run ", r.Warm.FittedIn))
+	}
+	if r.AUC.Defined() {
+		parts = append(parts, "AUC "+r.AUC.String())
 	}
 	if r.Changes != nil {
 		parts = append(parts, fmt.Sprintf("%d labels changed since run %d", r.Changes.Changed, r.Changes.Since))
@@ -74,6 +77,13 @@ func Labels(ctx context.Context, b budget.Budget, dir string, number int, o Labe
 	}
 	defer r.Close()
 	run, err := history.Open(r.Snapshot, number)
+	if err != nil {
+		return summary, err
+	}
+	learned, err := run.Learned()
+	if err == nil {
+		err = saveModel(learned, o.SaveModel)
+	}
 	if err != nil {
 		return summary, err
 	}

@@ -46,7 +46,7 @@ func addPropagateFlags(flags *pflag.FlagSet, o *pipeline.PropagateOptions) {
 	addLabelFlags(flags, &o.LabelOptions)
 	flags.StringVar(&o.Method, "method", learn.MethodNames()[0], "one of "+strings.Join(learn.MethodNames(), ", "))
 	addModelFlags(flags, &o.Model)
-	flags.StringVar(&o.SaveModel, "save-model", "", "write the model that was used to this JSON `file`")
+	flags.BoolVar(&o.Warm, "warm", false, "reuse the last published run's model, unless the data have drifted")
 	addLearnFlags(flags, &o.Learning)
 	addThresholdFlags(flags, &o.Decision)
 	flags.Func("min-confidence", "leave a node undecided if its label has a lower `chance`", optionalChance(&o.Decision.MinConfidence))
@@ -65,6 +65,7 @@ func addThresholdFlags(flags *pflag.FlagSet, d *learn.Decision) {
 func addLabelFlags(flags *pflag.FlagSet, o *pipeline.LabelOptions) {
 	addOutputFlags(flags, &o.Output)
 	flags.IntVar(&o.TopClasses, "top-classes", 0, "write only each node's `K` likeliest classes")
+	flags.StringVar(&o.SaveModel, "save-model", "", "write the model that was used to this JSON `file`")
 	flags.BoolVar(&o.OnlyChanged, "only-changed", false, "write only the nodes that are new, or have another label than in the published run before")
 }
 

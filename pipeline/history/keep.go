@@ -8,6 +8,7 @@ import (
 	"kith/eval"
 	"kith/internal/parallel"
 	"kith/internal/progress"
+	"kith/learn"
 	"kith/propagate"
 	"kith/store"
 )
@@ -15,6 +16,7 @@ import (
 // Fresh is a run that has just been made.
 type Fresh struct {
 	Record  Record
+	Learned learn.Learned
 	Labels  *Labelling
 	Beliefs *propagate.Beliefs // nil for a method that has none
 }
@@ -55,6 +57,9 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 	})
 	if err == nil && traced {
 		columns, err = append(columns, transcriptColumn), writeJSON(tx.WriteColumn(transcriptColumn), f.Beliefs.Trace.Transcript)
+	}
+	if err == nil {
+		columns, err = append(columns, learnedColumn), writeJSON(tx.WriteColumn(learnedColumn), f.Learned)
 	}
 	if fit := f.Record.Report.Fit; err == nil && fit != nil {
 		columns, err = append(columns, sampleColumn), writeSample(tx.WriteColumn(sampleColumn), fit.Sample)

@@ -23,14 +23,18 @@ func writeJSON[T any](w *store.ColumnWriter, value T) error {
 	return w.Close()
 }
 
-// Transcript returns what the run's messages meant, or nil if it has no trace.
-func (r *Run) Transcript() (t *propagate.Transcript, err error) {
-	err = r.Nodes.Rows(transcriptColumn, 0, 1, func(_ uint32, row []byte) error {
-		if err := json.Unmarshal(row, &t); err != nil {
-			return fmt.Errorf("the trace of run %d cannot be read: %w", r.Number, err)
+func readJSON[T any](r *Run, column store.Column, value *T) error {
+	return r.Nodes.Rows(column, 0, 1, func(_ uint32, row []byte) error {
+		if err := json.Unmarshal(row, value); err != nil {
+			return fmt.Errorf("%s of run %d cannot be read: %w", column, r.Number, err)
 		}
 		return nil
 	})
+}
+
+// Transcript returns what the run's messages meant, or nil if it has no trace.
+func (r *Run) Transcript() (t *propagate.Transcript, err error) {
+	err = readJSON(r, transcriptColumn, &t)
 	return t, err
 }
 

@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/zeebo/xxh3"
+
+	"kith/eval"
 	"kith/ingest"
 	"kith/learn"
 	"kith/propagate/model"
@@ -20,6 +23,9 @@ type Record struct {
 	Positive int `json:"positive"`
 	// Labels counts the nodes of each class.
 	Labels []int64 `json:"labels"`
+	// AUC is on held-back labels. In a warm run it is that of the fit, unless a gate had it measured.
+	AUC  eval.Score `json:"auc"`
+	Warm *Warm      `json:"warm,omitempty"` // under --warm
 	// Changes compares the run with the last one that was published before it.
 	Changes *Changes `json:"changes,omitempty"`
 	// Missed lists the gates that the run missed. It was published if they were accepted.
@@ -30,7 +36,36 @@ type Record struct {
 type Settings struct {
 	Method   string        `json:"method"`
 	Learning learn.Options `json:"options"`
-	Model    *model.Model  `json:"model,omitempty"` // if the user gave one
+	// Model is a checksum of the model, if the user gave one.
+	Model string `json:"given_model,omitempty"`
+}
+
+// NewSettings returns the settings of a run. The model is nil unless the user gave one.
+func NewSettings(method string, o learn.Options, given *model.Model) (Settings, error) {
+	s := Settings{Method: method, Learning: o}
+	if given == nil {
+		return s, nil
+	}
+	text, err := json.Marshal(given)
+	s.Model = fmt.Sprintf("%016x", xxh3.Hash(text))
+	return s, err
+}
+
+// Warm tells what became of a warm start.
+type Warm struct {
+	FittedIn int    `json:"model_of_run,omitempty"` // if its model was reused
+	Refitted bool   `json:"refitted"`               // because the data drifted
+	Cold     string `json:"cold_because,omitempty"`
+}
+
+func (w Warm) String() string {
+	switch {
+	case w.FittedIn > 0:
+		return fmt.Sprintf("reused the model of run %d; the data have not drifted", w.FittedIn)
+	case w.Refitted:
+		return "refitted: " + w.Cold
+	}
+	return "started cold: " + w.Cold
 }
 
 // Inputs describes what a run was made from.

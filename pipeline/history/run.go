@@ -6,16 +6,18 @@ import (
 
 	"kith/eval"
 	"kith/internal/fault"
+	"kith/learn"
 	"kith/propagate"
 	"kith/store"
 )
 
 const (
-	labelColumn  store.Column = "run/labels"
-	chanceColumn store.Column = "run/p"
-	ownColumn    store.Column = "run/own"
-	heardColumn  store.Column = "run/heard"
-	sampleColumn store.Column = "run/sample"
+	labelColumn   store.Column = "run/labels"
+	chanceColumn  store.Column = "run/p"
+	ownColumn     store.Column = "run/own"
+	heardColumn   store.Column = "run/heard"
+	learnedColumn store.Column = "run/model"
+	sampleColumn  store.Column = "run/sample"
 )
 
 // Run is a kept run. It lasts as long as the snapshot that it was opened from.
@@ -98,6 +100,12 @@ func (r *Run) Beliefs(first uint32, own, heard []float32) error {
 		return err
 	}
 	return r.Nodes.Floats(heardColumn, first, width, heard)
+}
+
+// Learned returns the run's model, with any trained classifiers.
+func (r *Run) Learned() (l learn.Learned, err error) {
+	err = readJSON(r, learnedColumn, &l)
+	return l, err
 }
 
 // Sample returns what the run's method predicted for labels that were held back
