@@ -38,11 +38,18 @@ type draft struct {
 	slab  [][bitmapPageWords]uint64
 	used  int
 	most  int // pages; other numbers go straight to the bitmap
+	added int // since the last merge
+	// full stands in for every page that has all its numbers. In a large graph
+	// most soon do, and then they no longer miss the cache.
+	full [bitmapPageWords]uint64
 }
 
 // add puts in names that are small numbers, by way of a draft. It stops, and
 // returns false, at the first that is not or for which there is no memory.
 func (m *bitmap) add(d *draft, refs []name.Ref) bool {
+	if d.added += len(refs); d.added > max(d.used, 32)<<bitmapPageBits {
+		m.merge(d)
+	}
 	for refs = d.add(refs); len(refs) > 0; refs = d.add(refs[1:]) {
 		n := refs[0]
 		if n >= curve.MaxNodes {
@@ -86,9 +93,17 @@ func (d *draft) add(refs []name.Ref) []name.Ref {
 
 // merge takes in a draft.
 func (m *bitmap) merge(d *draft) {
+	d.added = 0
 	for i, words := range &d.pages {
-		for w := 0; words != nil && w < len(words); w++ {
-			m.pages[i].Load().words[w].Or(words[w])
+		if words == nil || words == &d.full {
+			continue
+		}
+		page, all := m.pages[i].Load(), ^uint64(0)
+		for w, word := range words {
+			all &= page.words[w].Or(word) | word
+		}
+		if all == ^uint64(0) {
+			d.pages[i] = &d.full
 		}
 	}
 }

@@ -38,10 +38,7 @@ func (j *job) carry() error {
 	}
 	stage := progress.Start(j.ctx, "reading the store", int64(j.old.IDs()))
 	defer stage.End()
-	from, err := j.tx.Snapshot() // its rows have the new classes
-	if err != nil {
-		return err
-	}
+	from := j.tx.View() // its rows have the new classes
 	j.tx.Reset()
 	if j.replaced&byLinks == 0 && from.LayerCounts(store.Links).Edges > 0 {
 		j.carried = append(j.carried, store.Links)

@@ -18,10 +18,7 @@ func (j *job) coCite(hubs int) error {
 	}
 	stage := progress.Start(j.ctx, "finding co-citations", 0)
 	defer stage.End()
-	now, err := j.tx.Snapshot()
-	if err != nil {
-		return err
-	}
+	now := j.tx.View()
 	bySource, pairs := newNumbers[uint64](j, 3*j.eighth), j.newArcSorter(4*j.eighth)
 	if err := sortArcs(j.ctx, j.budget.Threads, now, bySource, joinIDs); err != nil {
 		return err
@@ -40,7 +37,7 @@ func (j *job) coCite(hubs int) error {
 		targets = targets[:0]
 		return err
 	}
-	err = bySource.Each(func(arcs []uint64) error {
+	err := bySource.Each(func(arcs []uint64) error {
 		for _, arc := range arcs {
 			if uint32(arc>>32) != source {
 				if err := pair(); err != nil {

@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -135,10 +134,7 @@ func (u *updater) unlink() error {
 	if !u.lostEdges {
 		return nil
 	}
-	now, err := u.tx.Snapshot()
-	if err != nil {
-		return err
-	}
+	now := u.tx.View()
 	named, nodes, ids := u.tx.PatchColumn(store.Named), newNodeCache(now), int64(now.IDs())
 	kinds := byLinks
 	if len(typeLayers(u.old)) > 0 {
@@ -149,9 +145,11 @@ func (u *updater) unlink() error {
 		linked, typed := u.linked, make(marks, n/64+1)
 		if u.linked = nil; linked == nil {
 			linked = make(marks, n/64+1)
-			err = u.mark(now, []string{store.Links}, uint32(first), linked)
+			if err := u.mark(now, []string{store.Links}, uint32(first), linked); err != nil {
+				return err
+			}
 		}
-		if err := cmp.Or(err, u.mark(now, typeLayers(now), uint32(first), typed)); err != nil {
+		if err := u.mark(now, typeLayers(now), uint32(first), typed); err != nil {
 			return err
 		}
 		for i := range n {

@@ -85,10 +85,7 @@ func (j *job) assume() error {
 	}
 	stage := progress.Start(j.ctx, "matching lists", 0)
 	defer stage.End()
-	now, err := j.tx.Snapshot()
-	if err != nil {
-		return err
-	}
+	now := j.tx.View()
 	all := j.renumber || j.newLists != nil || len(j.options.Reading.MapClass) > 0
 	// A row is a node's id and, in the low half, its class.
 	hosts, rows := j.newRecords(5*j.eighth), newNumbers[uint64](j, 2*j.eighth)
@@ -97,7 +94,7 @@ func (j *job) assume() error {
 	}
 	m := &listMatcher{job: j, entries: readRecords(now.Blob(listsBlob)), classes: now.Classes()}
 	m.entries.next()
-	err = hosts.Each(func(key, id []byte) error {
+	err := hosts.Each(func(key, id []byte) error {
 		if class := m.match(key); class != store.NoClass {
 			return rows.Add(0, joinIDs(binary.BigEndian.Uint32(id), uint32(class)))
 		}

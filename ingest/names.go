@@ -143,15 +143,14 @@ func (j *job) rename() (bool, error) {
 
 func (r *renamer) join() error {
 	from, numbers := r.old, new(bitmap)
-	var err error
 	if r.fresh {
-		from, err = r.tx.Snapshot()
+		from = r.tx.View()
 	}
-	if err == nil && r.links != nil {
-		numbers, err = r.links.numbers, r.links.direct.limit(2*r.eighth)
-	}
-	if err != nil {
-		return err
+	if r.links != nil {
+		numbers = r.links.numbers
+		if err := r.links.direct.limit(2 * r.eighth); err != nil {
+			return err
+		}
 	}
 	table, mentions := readRecords(from.Blob(namesBlob)), r.mentions.Cursor()
 	defer mentions.Close()

@@ -46,10 +46,7 @@ func (j *job) lend() error {
 	if len(j.options.Labels) == 0 && !j.old.Has(store.StatedLabels) {
 		return nil
 	}
-	now, err := j.tx.Snapshot()
-	if err != nil {
-		return err
-	}
+	now := j.tx.View()
 	// A loan has the id of a node and the class that it ends up with.
 	loans := newNumbers[extsort.Pair](j, 2*j.eighth)
 	return steps(

@@ -47,7 +47,7 @@ func (t *Tx) WriteColumn(column Column) *ColumnWriter { return t.writeColumn(col
 
 // PatchColumn replaces the rows written, and leaves the others.
 func (t *Tx) PatchColumn(column Column) *ColumnWriter {
-	if !t.view().Has(column) {
+	if !t.View().Has(column) {
 		return t.writeColumn(column, 0)
 	}
 	return t.writeColumn(column, onTop)

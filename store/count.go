@@ -11,7 +11,7 @@ func (t *Tx) recount() error {
 	if t.edit(func(*contents) { stale, t.staleNodes = t.staleNodes, false }); !stale {
 		return nil
 	}
-	counts, err := t.countNodes(t.view())
+	counts, err := t.countNodes(t.View())
 	t.edit(func(c *contents) { c.Nodes = counts })
 	return err
 }

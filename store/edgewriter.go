@@ -50,7 +50,7 @@ func (t *Tx) WriteEdges(layer string) *EdgeWriter { return t.writeEdges(layer, 0
 // new state, both arcs and both weights; a key with no direction removes the pair.
 // The writer must be told what it Replaces.
 func (t *Tx) PatchEdges(layer string) *EdgeWriter {
-	if _, ok := t.view().contents.Layers[layer]; !ok {
+	if _, ok := t.View().contents.Layers[layer]; !ok {
 		return t.writeEdges(layer, 0)
 	}
 	return t.writeEdges(layer, onTop)

@@ -29,7 +29,7 @@ func foldFrom(stack []set) (from int, ok bool) {
 
 // fold merges overlays, which changes nothing that a snapshot reads.
 func (t *Tx) fold() error {
-	view := t.view()
+	view := t.View()
 	for name, l := range view.contents.Layers {
 		if from, ok := foldFrom(l.Sets); ok {
 			if err := t.foldLayer(view, name, from); err != nil {

@@ -38,7 +38,7 @@ type NameWriter struct {
 // WriteNames gives the next ids to names that the store does not have. Only one
 // NameWriter may be open at a time.
 func (t *Tx) WriteNames() *NameWriter {
-	return &NameWriter{w: t.newSet(), first: int64(t.view().IDs())}
+	return &NameWriter{w: t.newSet(), first: int64(t.View().IDs())}
 }
 
 // Next returns the id that the next name will get.

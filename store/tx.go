@@ -148,8 +148,8 @@ func (t *Tx) SetNote(key string, value json.RawMessage) {
 // AddBatch records that the update with this batch id is applied.
 func (t *Tx) AddBatch(id string) { t.edit(func(c *contents) { c.Batches = stacked(c.Batches, id) }) }
 
-// view returns the transaction as it stands, with counts that may be stale.
-func (t *Tx) view() *Snapshot {
+// View is Snapshot for a caller that needs no counts of nodes, which may be stale.
+func (t *Tx) View() *Snapshot {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	m := t.manifest
@@ -164,7 +164,7 @@ func (t *Tx) Snapshot() (*Snapshot, error) {
 	if err := t.recount(); err != nil {
 		t.fail(err)
 	}
-	return t.view(), t.Err()
+	return t.View(), t.Err()
 }
 
 // Commit makes the change durable and visible. After an error the store is as

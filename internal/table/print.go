@@ -51,34 +51,27 @@ var quartets = sync.OnceValue(func() (table *[10000]uint32) {
 })
 
 // appendPairs appends numbers two to a line. Below 10^11 no branch depends on a
-// number's length, which the CPU could not predict. Spelling and placing are loops
-// of their own, so that no load waits to learn the address of a store.
+// number's length, which the CPU could not predict.
 func appendPairs(dst []byte, numbers []name.Ref, separator byte) []byte {
-	const longest, width = 20, 12
-	var text [64][2 * width]byte // eleven digits and what follows them
-	var zeroes [len(text)]uint8
+	const longest = 20
 	at, four, end := len(dst), quartets(), separator
 	dst = slices.Grow(dst, longest*(len(numbers)+1))
 	dst = dst[:cap(dst)]
-	for some := range slices.Chunk(numbers, len(text)) {
-		if slices.Max(some) >= 1e11 {
-			for _, n := range some {
-				at, end = len(append(AppendUint(dst[:at], uint64(n)), end)), end^separator^'\n'
-			}
-			continue
-		}
-		for i, n := range some {
+	for _, ref := range numbers {
+		if n := uint64(ref); n >= 1e11 {
+			at = len(AppendUint(dst[:at], n))
+		} else {
 			rest := uint32(n % 1e8)
-			high, low := uint64(four[n/1e8]>>8)|uint64(four[rest/1e4])<<24, four[rest%1e4]
-			binary.LittleEndian.PutUint64(text[i&63][:], high|zeros)
-			binary.LittleEndian.PutUint64(text[i&63][7:], uint64(low|zeros>>32)|uint64(end)<<32)
-			skip := uint(bits.TrailingZeros64(high|1<<56)) / 8
-			zeroes[i&63], end = uint8(skip+uint(bits.TrailingZeros32(low|1<<24))/8&-((skip+1)>>3)), end^separator^'\n'
+			high, low := four[n/1e8], uint64(four[rest/1e4])|uint64(four[rest%1e4])<<32
+			skipHigh, skipLow := uint(bits.TrailingZeros32(high))&56, uint(bits.TrailingZeros64(low|1<<56))&56
+			skipLow &= -(skipHigh >> 5) // zeros stay after a high digit
+			binary.LittleEndian.PutUint32(dst[at:at+4], (high|zeros>>32)>>(skipHigh&31))
+			at += int(4 - skipHigh/8)
+			binary.LittleEndian.PutUint64(dst[at:at+8], (low|zeros)>>(skipLow&63))
+			at += int(8 - skipLow/8)
 		}
-		for i, skip := range zeroes[:len(some)] {
-			*(*[width]byte)(dst[at:]) = [width]byte(text[i&63][skip:])
-			at += width - int(skip)
-		}
+		dst[at] = end
+		at, end = at+1, end^separator^'\n'
 	}
 	return dst[:at]
 }
