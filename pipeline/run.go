@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -18,7 +17,7 @@ type RunSummary struct {
 	PropagateSummary `json:"propagate"`
 }
 
-func (s RunSummary) String() string { return fmt.Sprint(s.Summary, s.PropagateSummary) }
+func (s RunSummary) String() string { return s.Summary.String() + s.PropagateSummary.String() }
 
 // Run loads inputs and labels every node. Without a folder, the store is a temporary one.
 func Run(ctx context.Context, b budget.Budget, s StoreOptions, in ingest.Inputs, o PropagateOptions) (summary RunSummary, err error) {

@@ -103,7 +103,9 @@ func (o SimulateOptions) check(x simulate.Experiment, heap int64) error {
 	case x.Bytes() > heap:
 		return fault.Usage.Errorf("drawing a graph of %d nodes takes %s, and this --memory leaves %s; raise it, or use generate and run, which stream", x.Nodes, budget.Size(x.Bytes()), budget.Size(heap))
 	case o.Bits != 0:
-		return learn.Options{Bits: o.Bits}.Check()
+		options := learn.DefaultOptions()
+		options.Bits = o.Bits
+		return options.Check()
 	}
 	return nil
 }
