@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/flate"
@@ -202,8 +203,9 @@ func dechunk(out *bytes.Buffer, body []byte) error {
 
 // toUTF8 decodes text as a browser does: by its byte-order mark, header or <meta>.
 func (d *decoder) toUTF8(body []byte, contentType string, cut *bool) []byte {
-	encoding, name, _ := charset.DetermineEncoding(body, contentType)
-	if name == "utf-8" {
+	encoding, name, certain := charset.DetermineEncoding(body, contentType)
+	// Windows-1252 is the guess for any page whose first kilobyte is ASCII and names no charset.
+	if name == "utf-8" || name == "windows-1252" && !certain && utf8.Valid(body) {
 		return body
 	}
 	out := d.spare()

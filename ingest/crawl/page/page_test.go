@@ -164,6 +164,8 @@ func TestCodingsAndCharsets(t *testing.T) {
 		{content + "br, GZIP", encode("gzip", encode("br", body))},
 		{"200 OK\r\nContent-Type: text/html; charset=ISO-8859-1", latin},
 		{"200 OK\r\nContent-Type: text/html", "<meta charset=latin1>" + latin},
+		{"200 OK\r\nContent-Type: text/html", latin},
+		{"200 OK\r\nContent-Type: text/html", strings.Repeat("<br>", 500) + body},
 		{crawltest.HTML, utf16},
 	}
 	for _, coding := range []string{"gzip", "deflate", "br", "zstd"} {
