@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,20 +20,29 @@ func (rig folder) write(name, content string) {
 	}
 }
 
-// generatedCrawl fills a folder with archives, popular.txt, and labels in train.tsv and test.tsv.
+// generatedCrawl fills a folder with the files of a crawltest.Crawl.
 func generatedCrawl(t *testing.T, hosts, archives int) folder {
-	rig, crawl := newFolder(t), crawltest.NewCrawl(1, hosts, 4)
-	for i, records := range slices.Collect(slices.Chunk(crawl.Records, len(crawl.Records)/archives)) {
-		rig.write(fmt.Sprint(i, ".warc.gz"), crawltest.Gzip(records...))
+	rig := newFolder(t)
+	for name, content := range crawltest.NewCrawl(1, hosts, 4).Files(archives) {
+		rig.write(name, content)
 	}
-	var labels [2]string
-	for i, host := range crawl.Hosts {
-		labels[i%7%2] += host.Name + map[bool]string{true: "\tspam\n", false: "\tnormal\n"}[host.Spam]
-	}
-	rig.write("train.tsv", labels[0])
-	rig.write("test.tsv", labels[1])
-	rig.write("popular.txt", crawl.Queries)
 	return rig
+}
+
+func TestContentAndLinksBeatEitherAlone(t *testing.T) {
+	rig := generatedCrawl(t, 400, 2)
+	rig.run("kith extract *.warc.gz --queries popular.txt --out pages && kith ingest --store s --crawl pages --labels checked.tsv")
+	auc := func(labelling string) float64 {
+		var scores struct{ AUC float64 }
+		check(t, json.Unmarshal([]byte(rig.run(labelling+" -o labels.tsv && kith eval --predictions labels.tsv --truth truth.tsv --json")), &scores))
+		return scores.AUC
+	}
+	content := auc("kith propagate --store s --method prior")
+	links := auc("kith export --store s | kith run --edges - --labels checked.tsv")
+	both := auc("kith propagate --store s")
+	if t.Logf("the AUC of content is %.3f, of links %.3f, and of both %.3f", content, links, both); min(content, links) < 0.7 || both < max(content, links)+0.05 {
+		t.Error("each alone should find some of the spam, and both much more")
+	}
 }
 
 func TestExtractUnderXargs(t *testing.T) {
@@ -43,8 +51,8 @@ func TestExtractUnderXargs(t *testing.T) {
 	rig.run("find . -name '*.warc.gz' -print0 | xargs -0 -n 2 -P 3 kith extract --queries popular.txt --out many --threads 1")
 	rig.run("diff -r one many")
 	rig.run("mkdir half && mv many/part-[135]* half")
-	one := rig.run("kith run --store s1 --crawl one --labels train.tsv -o - && kith export --store s1 -o -")
-	many := rig.run("kith run --store s2 --crawl half --crawl many --labels train.tsv --threads 1 --memory 128MiB -o - && kith export --store s2 -o -")
+	one := rig.run("kith run --store s1 --crawl one --labels checked.tsv -o - && kith export --store s1 -o -")
+	many := rig.run("kith run --store s2 --crawl half --crawl many --labels checked.tsv --threads 1 --memory 128MiB -o - && kith export --store s2 -o -")
 	if one != many || strings.Count(one, "\n") < 2*120 {
 		t.Errorf("one run gives\n%.500s\nand several give\n%.500s", one, many)
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"kith/ingest/crawl/crawltest"
 	"kith/internal/exact"
 )
 
@@ -143,9 +144,15 @@ func main() {
 	}
 	for file, rows := range c.files {
 		slices.Sort(rows)
-		text := headers[filepath.Base(file)] + strings.Join(rows, "\n") + "\n"
-		if err := os.WriteFile(filepath.Join(os.Args[1], file), []byte(text), 0o666); err != nil {
-			log.Fatal(err)
-		}
+		write(file, headers[filepath.Base(file)]+strings.Join(rows, "\n")+"\n")
+	}
+	for file, content := range crawltest.NewCrawl(1, 80, 2).Files(3) {
+		write("archives/"+file, content)
+	}
+}
+
+func write(file, content string) {
+	if err := os.WriteFile(filepath.Join(os.Args[1], file), []byte(content), 0o666); err != nil {
+		log.Fatal(err)
 	}
 }

@@ -95,6 +95,23 @@ func NewCrawl(seed uint64, hosts, pages int) *Crawl {
 	return c
 }
 
+// Files deals the crawl into archives, named 0.warc.gz and so on. Beside them are
+// popular.txt, the labels of four hosts in seven in checked.tsv, and the rest in truth.tsv.
+func (c *Crawl) Files(archives int) map[string]string {
+	files := map[string]string{"popular.txt": c.Queries}
+	for i := range archives {
+		files[fmt.Sprint(i, ".warc.gz")] = Gzip(c.Records[i*len(c.Records)/archives : (i+1)*len(c.Records)/archives]...)
+	}
+	for i, host := range c.Hosts {
+		class := "normal"
+		if host.Spam {
+			class = "spam"
+		}
+		files[[]string{"checked.tsv", "truth.tsv"}[i%7%2]] += host.Name + "\t" + class + "\n"
+	}
+	return files
+}
+
 func path(number int) string {
 	if number == 0 {
 		return "/"
