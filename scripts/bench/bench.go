@@ -35,6 +35,7 @@ type benchmark struct {
 	setup, run  string // only run is timed
 	// rounds, if set, are two values of $ROUNDS, and the case's time is that of one round.
 	rounds  [2]int
+	twice   bool   // at least, since the first try may have to lay the graph out
 	rows    string // arcs or rows, written as in a command
 	limit   limit
 	targets []target
@@ -153,7 +154,7 @@ func (b *bench) time(c benchmark) (usage, error) {
 		counts = counts[:1]
 	}
 	var best [2]usage
-	for try, spent := 0, 0.0; try == 0 || try < b.tries && spent < patience*float64(len(counts)); try++ {
+	for try, spent := 0, 0.0; try == 0 || try < b.tries && (spent < patience || c.twice && try == 1); try++ {
 		for i, rounds := range counts {
 			u, err := b.try(c, rounds)
 			if err != nil {

@@ -34,7 +34,7 @@ func input(file, run string) benchmark { return benchmark{makes: file, run: run}
 
 // round is the time of one round of a command on 40 million arcs.
 func round(name, command string, t traffic, targets ...target) benchmark {
-	return benchmark{name: name, run: command + eachRound, rounds: [2]int{5, 25}, rows: arcs, limit: t.inMemory, targets: targets}
+	return benchmark{name: name, run: command + eachRound, rounds: [2]int{5, 25}, twice: true, rows: arcs, limit: t.inMemory, targets: targets}
 }
 
 // slowRound is a round that shows above the noise with fewer of them.

@@ -73,25 +73,25 @@ func scaleSections() []section {
 		hub     = piped{"a hub of 50M", "hub", "{51e6}", "{1e6}", "--hub {50e6}", 1024}
 		hosts   = piped{"50M host names", "hosts", "{50e6}", "{100e6}", "--host-names", 1024}
 		billion = piped{"1B arcs", "billion", "{100e6}", "{1e9}", "", 1024}
-		past32  = piped{"4.4B arcs", "past32", "{170e6}", "{4.4e9}", "", 2048}
+		past32  = piped{"4.4B arcs", "past32", "{100e6}", "{4.4e9}", "", 2048}
 		crawl   = piped{"6.3B arcs", "crawl", "{247e6}", "{6.3e9}", "", 2048}
 		bp      = messages(32)
 	)
 	// Graphs of another mean degree are compared by their arcs and nodes together.
 	return []section{
-		{title: "Billion", disk: 32e9, ballast: true, cases: []benchmark{
+		{title: "Billion", disk: 42e9, ballast: true, cases: []benchmark{
 			billion.ingest(), billion.layout(),
 			billion.round("BP", "bp", bp.onDisk, timesLimit(2), bp.readsAtMost(1.15)),
 			billion.round("SMP", "smp", messages(1).onDisk, times(1./3, "BP round, 1B arcs")),
 			billion.round("4-bit", "quantized --bits 4", messages(4).onDisk, times(1/2.5, "BP round, 1B arcs")),
 			billion.labels(),
 		}},
-		{title: "Growth", disk: 14e9, cases: slices.Concat(small.stages(0, small, small.arcs), large.stages(1.5, small, large.arcs))},
+		{title: "Growth", disk: 18e9, cases: slices.Concat(small.stages(0, small, small.arcs), large.stages(1.5, small, large.arcs))},
 		{title: "Usual", disk: 3e9, cases: slices.Concat(usual.stages(0, usual, "{44e6}"), named.stages(0, named, "{12e6}"))},
-		{title: "Sparse", disk: 25e9, cases: sparse.stages(3, usual, "{550e6}")},
-		{title: "Hub", disk: 6e9, cases: hub.stages(3, usual, "{102e6}")},
-		{title: "Names", disk: 12e9, cases: hosts.stages(3, named, "{150e6}")},
-		{title: "Past 2^32", disk: 42e9, cases: []benchmark{past32.ingest(), past32.layout(), past32.round("SMP", "smp", messages(1).onDisk)}},
-		{title: "Common Crawl's size", disk: 60e9, cases: []benchmark{crawl.ingest(), crawl.layout(), crawl.round("SMP", "smp", messages(1).onDisk)}},
+		{title: "Sparse", disk: 42e9, cases: sparse.stages(3, usual, "{550e6}")},
+		{title: "Hub", disk: 10e9, cases: hub.stages(3, usual, "{102e6}")},
+		{title: "Names", disk: 14e9, cases: hosts.stages(3, named, "{150e6}")},
+		{title: "Past 2^32", disk: 45e9, cases: []benchmark{past32.ingest(), past32.layout(), past32.round("SMP", "smp", messages(1).onDisk)}},
+		{title: "Common Crawl's size", disk: 70e9, cases: []benchmark{crawl.ingest(), crawl.layout(), crawl.round("SMP", "smp", messages(1).onDisk)}},
 	}
 }
