@@ -16,7 +16,7 @@ import (
 // Survey sums up the data that a model is fitted to, so that a later run can
 // tell whether they have drifted. It takes one exchange of messages.
 type Survey struct {
-	// Kinds lists the classes, the types of link and the features. A model is of
+	// Kinds lists the classes, the layers of edges and the features. A model is of
 	// no use for others.
 	Kinds  []string `json:"kinds"`
 	Gauges []Gauge  `json:"gauges"`
@@ -32,7 +32,7 @@ type Gauge struct {
 const (
 	// A count may move by countSlack of itself, a share by shareSlack, and the mean
 	// of a feature by featureSlack of its standard deviation. Each may also move
-	// by as much as it is unsure.
+	// by as much as chance explains.
 	countSlack, shareSlack, featureSlack = 0.1, 0.02, 0.1
 	// leastSurveyed is the fewest things whose share is worth watching.
 	leastSurveyed = 30
@@ -45,7 +45,7 @@ func (s *Survey) count(n int64, format string, args ...any) {
 func (s *Survey) share(part float64, all int64, format string, args ...any) {
 	if n := float64(all); all >= leastSurveyed {
 		p := part / n
-		s.Gauges = append(s.Gauges, Gauge{fmt.Sprintf(format, args...), p, max(shareSlack, math.Sqrt(max(p*(1-p), 0)/n))})
+		s.Gauges = append(s.Gauges, Gauge{fmt.Sprintf(format, args...), p, max(shareSlack, 2*math.Sqrt(max(p*(1-p), 0)/n))})
 	}
 }
 
@@ -64,7 +64,7 @@ func (s *Survey) drift(today *Survey) string {
 	}
 	worst, why := 1.0, ""
 	for _, g := range s.Gauges {
-		// A gauge that nothing has filled is no sign: the counts tell of that.
+		// A gauge may have too little to go on today; then others have moved.
 		if now, ok := values[g.Name]; ok && math.Abs(now-g.Value) > worst*g.Slack {
 			worst, why = math.Abs(now-g.Value)/max(g.Slack, 1e-9), fmt.Sprintf("%s went from %s to %s", g.Name, rounded(g.Value), rounded(now))
 		}
@@ -97,10 +97,17 @@ func (t *Task) takeSurvey(ctx context.Context, features bool) (*Survey, error) {
 		s.share(float64(p.Favoured[c]), priors, "the share of priors that favour %s", class)
 		s.share(float64(p.Checked[c*k+c]), propagate.Total(p.Checked[c*k:][:k]), "the priors' recall of %s", class)
 	}
+	for _, layer := range t.Snapshot.Layers() {
+		s.Kinds = append(s.Kinds, fmt.Sprintf("layer of edges %q", layer))
+	}
+	// A rare type of link comes and goes with a few arcs, and has no say in the fit.
+	ends := t.Graph.Ends()
+	s.count(ends/2, "the number of linked pairs")
 	for i, linkType := range t.Graph.Types {
-		name := t.Graph.TypeName(linkType)
-		s.Kinds = append(s.Kinds, fmt.Sprintf("type of link %q", name))
-		s.count(t.Graph.EndsOfType[linkType], "the number of %s links", name)
+		name, n := t.Graph.TypeName(linkType), t.Graph.EndsOfType[linkType]
+		if s.share(float64(n), ends, "the share of %s links", name); float64(n) < shareSlack*float64(ends) {
+			continue
+		}
 		for sign := range 2 * k {
 			c, row := sign%k, p.Ends[i][sign*p.signs():][:2*k]
 			s.share(float64(row[c]+row[k+c]), propagate.Total(row), "the homophily of %s links at nodes %s %s",
@@ -168,7 +175,7 @@ func (t *Task) surveyFeatures(ctx context.Context, s *Survey) error {
 		if n := float64(all.rows); n >= leastSurveyed {
 			mean := float64(all.sum) / n
 			spread := math.Sqrt(max(float64(all.squares)/n-float64(mean*mean), 1))
-			s.Gauges = append(s.Gauges, Gauge{"the mean logarithm of the " + name, mean / momentUnit, spread / momentUnit * max(featureSlack, 1/math.Sqrt(n))})
+			s.Gauges = append(s.Gauges, Gauge{"the mean logarithm of the " + name, mean / momentUnit, spread / momentUnit * max(featureSlack, 2/math.Sqrt(n))})
 		}
 	}
 	return err
