@@ -68,7 +68,10 @@ type Move struct {
 }
 
 // Change is a node whose label changed.
-type Change struct{ Before, After Host }
+type Change struct {
+	Node, From, To string
+	Move           eval.Score // of probability, from some classes to others
+}
 
 var (
 	//go:embed page.html
