@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"kith/eval"
 	"kith/internal/progress"
 	"kith/propagate"
 	"kith/propagate/links"
@@ -79,8 +80,12 @@ func (t *Task) SecondOpinions(ctx context.Context) (opinions shard.Column[float3
 //
 // A node's doubt is the chance that its predicted label is wrong. Each node looks
 // for an answer along a short random walk, so the doubt that ends on a node is what
-// its label could settle. That label is news only as far as the node is itself in
-// doubt, so its gain is the product of the two.
+// its label could settle: its gain.
+//
+// The model is fitted to the labels as if they were a fair sample. The nodes of the
+// highest gain are not one, and their labels would skew the base rate and the
+// calibration. So the picks are a stratified sample: each is the best of a slice of
+// nodes that have the same predicted class and about the same doubt.
 type Doubts struct {
 	graph  *propagate.Graph
 	doubts shard.Column[float32]
@@ -97,17 +102,23 @@ func NewDoubts(ctx context.Context, g *propagate.Graph, e *propagate.Evidence, r
 		p, doubts := make([]float32, tile.Len*k), column.Write(tile)
 		err := read(uint32(tile.First), p)
 		for v, fact := range e.Facts.Read(tile) {
-			// Adding up the other classes keeps a doubt too small to take from one.
 			if doubts[v] = 0; fact.Flags&(propagate.Live|propagate.Labelled) == propagate.Live {
-				row := p[v*k:][:k]
-				row[slices.Index(row, slices.Max(row))] = 0
-				for _, chance := range row {
-					doubts[v] += chance
-				}
+				doubts[v] = doubtOf(p[v*k:][:k])
 			}
 		}
 		return err
 	})
+}
+
+// doubtOf adds up all classes but the likeliest, which keeps a doubt too small to take from one.
+func doubtOf(p []float32) (doubt float32) {
+	likeliest := eval.Likeliest(p)
+	for class, chance := range p {
+		if class != likeliest {
+			doubt += chance
+		}
+	}
+	return doubt
 }
 
 // Gains returns the gain of every node.
@@ -118,7 +129,7 @@ func (d *Doubts) Gains(ctx context.Context) (shard.Column[float32], error) {
 		return shard.Column[float32]{}, err
 	}
 	total := float32(ends.Lengths[0]) // the walk scales its ends to sum to one
-	return ends.Column, d.update(ctx, ends.Column, d.doubts, func(ending, doubt float32) float32 { return total * ending * doubt })
+	return ends.Column, d.update(ctx, ends.Column, d.doubts, func(ending, _ float32) float32 { return total * ending })
 }
 
 // update replaces each value of a column with a function of it and the value of another.
@@ -133,10 +144,10 @@ func (d *Doubts) update(ctx context.Context, column, other shard.Column[float32]
 	})
 }
 
-// Choose picks up to n of some candidates, and returns their places with their
+// Choose picks up to n of some candidates, whose probabilities are p, and returns their places with their
 // gains. Of equal candidates it takes the earlier. Neighbours would tell much the
 // same, so it picks a few at a time, and a node's doubt is shared with the picks next to it.
-func (d *Doubts) Choose(ctx context.Context, candidates []uint32, n int) (places []int, gains []float32, err error) {
+func (d *Doubts) Choose(ctx context.Context, candidates []uint32, p []float32, n int) (places []int, gains []float32, err error) {
 	n = min(n, len(candidates))
 	stage := progress.Start(ctx, "choose nodes to check", int64(n))
 	defer stage.End()
@@ -145,6 +156,11 @@ func (d *Doubts) Choose(ctx context.Context, candidates []uint32, n int) (places
 	for place := range left {
 		left[place] = place
 	}
+	slices.SortStableFunc(left, func(a, b int) int {
+		k := len(p) / len(candidates)
+		x, y := p[a*k:][:k], p[b*k:][:k]
+		return cmp.Or(cmp.Compare(eval.Likeliest(x), eval.Likeliest(y)), cmp.Compare(doubtOf(x), doubtOf(y)))
+	})
 	for len(places) < n {
 		column, err := d.Gains(ctx)
 		if err != nil {
@@ -154,19 +170,28 @@ func (d *Doubts) Choose(ctx context.Context, candidates []uint32, n int) (places
 		if err = errors.Join(err, column.Close()); err != nil {
 			return nil, nil, err
 		}
-		slices.SortFunc(left, func(a, b int) int { return cmp.Or(cmp.Compare(now[b], now[a]), cmp.Compare(a, b)) })
 		// Batches grow, so that the sweeps go with the logarithm of n.
 		var picked []uint32
-		for _, place := range left[:min(1+len(places)/4, n-len(places))] {
-			places, gains, picked = append(places, place), append(gains, now[place]), append(picked, candidates[place])
+		for range min(1+len(places)/4, n-len(places)) {
+			best := slices.MaxFunc(stratum(left, len(places)), func(a, b int) int { return cmp.Or(cmp.Compare(now[a], now[b]), cmp.Compare(b, a)) })
+			places, gains, picked = append(places, best), append(gains, now[best]), append(picked, candidates[best])
+			left = slices.DeleteFunc(left, func(place int) bool { return place == best })
 		}
-		left = left[len(picked):]
 		stage.Add(int64(len(picked)))
 		if err := d.settle(ctx, picked); err != nil {
 			return nil, nil, err
 		}
 	}
 	return places, gains, nil
+}
+
+// stratum returns the slice of some ordered candidates that a pick is taken from.
+// Steps of the golden ratio cover them evenly, however many picks there are.
+func stratum(ordered []int, pick int) []int {
+	const strata, leastWidth = 50, 20
+	width := min(max(len(ordered)/strata, leastWidth), len(ordered))
+	_, along := math.Modf(float64(float64(pick+1) * math.Phi))
+	return ordered[int(along*float64(len(ordered)-width+1)):][:width]
 }
 
 // settle lowers the doubts as if some nodes had been given labels.

@@ -8,6 +8,7 @@ import (
 	"kith/eval"
 	"kith/internal/exact"
 	"kith/learn/sample"
+	"kith/propagate"
 	"kith/shard"
 )
 
@@ -27,9 +28,11 @@ func (r Reason) Bits() float64 { return float64(r.Amount) / perBit }
 const perBit = 512
 
 // Reasons holds a row of ReasonsKept for each node, the strongest first. They mean
-// something only where the source is Predicted.
+// something only where the source is Predicted. If only the first classifier of a
+// stack reads the features, the row goes on with as many reasons of that one.
 type Reasons struct {
 	Names []string
+	Last  int // the names of the last classifier, which come first
 	shard.Column[Reason]
 }
 
@@ -42,28 +45,46 @@ func (r *Result) Reasons(ctx context.Context) (*Reasons, error) {
 	if s == nil || s.lastTable == nil {
 		return nil, nil
 	}
-	st, k := s.stack.Stages[len(s.stack.Stages)-1], len(s.stack.Classes)
-	column, err := shard.NewColumn[Reason](s.Graph.Layout, ReasonsKept)
+	first, last := s.stack.Stages[0], s.stack.Stages[len(s.stack.Stages)-1]
+	stages, tables := []*stage{last}, []*table{s.lastTable}
+	if slices.ContainsFunc(first.Full.Columns, isStored) && !slices.ContainsFunc(last.Full.Columns, isStored) {
+		own, _, err := s.table(ctx, first, view{Evidence: s.Evidence}) // its signals are fixed, and close with the stacker
+		if err != nil {
+			return nil, err
+		}
+		stages, tables = append(stages, first), append(tables, own)
+	}
+	column, err := shard.NewColumn[Reason](s.Graph.Layout, len(stages)*ReasonsKept)
 	if err != nil {
 		return nil, err
 	}
-	names := st.Full.Columns[:min(len(st.Full.Columns), math.MaxUint16)]
-	return &Reasons{names, column}, s.Graph.EachTile(ctx, func(tile *shard.Tile) error {
+	reasons, k := &Reasons{Last: len(last.Full.Columns), Column: column}, len(s.stack.Classes)
+	for _, st := range stages {
+		reasons.Names = append(reasons.Names, st.Full.Columns...)
+	}
+	return reasons, s.Graph.EachTile(ctx, func(tile *shard.Tile) (err error) {
 		kept, p := column.Write(tile), r.P.Read(tile)
-		return s.lastTable.eachBatch(ctx, tile, st.Full.Columns, func(first int, m sample.Matrix) {
-			classes := make([]int32, m.Rows)
-			for row := range classes {
-				classes[row] = int32(eval.Likeliest(p[(first+row)*k:][:k]))
-			}
-			// The columns of Bare are the first of Full.
-			copy(kept[first*ReasonsKept:], byRow(st, m, ReasonsKept, func(c *classifier, m sample.Matrix) (all []Reason) {
-				shares := c.explain(m, classes)
-				for row := range m.Rows {
-					all = append(all, strongest(shares[row*m.Width:][:min(m.Width, len(names))])...)
+		for i := 0; i < len(stages) && err == nil; i++ {
+			err = tables[i].eachBatch(ctx, tile, stages[i].Full.Columns, func(first int, m sample.Matrix) {
+				classes := make([]int32, m.Rows)
+				for row := range classes {
+					classes[row] = int32(eval.Likeliest(p[(first+row)*k:][:k]))
 				}
-				return all
-			}))
-		})
+				// The columns of Bare are the first of Full.
+				found := byRow(stages[i], m, ReasonsKept, func(c *classifier, m sample.Matrix) (all []Reason) {
+					shares := c.explain(m, classes)
+					for row := range m.Rows {
+						all = append(all, strongest(shares[row*m.Width:][:min(m.Width, math.MaxUint16-i*reasons.Last)])...)
+					}
+					return all
+				})
+				for j, reason := range found {
+					reason.Column += uint16(i * reasons.Last)
+					kept[(first+j/ReasonsKept)*column.Width()+i*ReasonsKept+j%ReasonsKept] = reason
+				}
+			})
+		}
+		return err
 	})
 }
 
@@ -149,3 +170,15 @@ func logit(chance float64) float64 {
 }
 
 func logistic(bits float64) float64 { return 1 / (1 + exact.Exp2(min(max(-bits, -60), 60))) }
+
+// Trace returns the trace of the messages that gave the answer, or of those that a
+// stack read as its beliefs. It may be nil.
+func (r *Result) Trace() *propagate.Trace {
+	switch {
+	case r.Beliefs != nil:
+		return r.Beliefs.Trace
+	case r.stacker != nil:
+		return r.stacker.trace
+	}
+	return nil
+}

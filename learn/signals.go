@@ -204,10 +204,16 @@ func (s *stacker) beliefs(ctx context.Context, _ *stage, v view) (_ []block, err
 		m.Tuning = s.bp.Tuning
 	}
 	rounds, _ := s.rounds(m)
-	b, err := propagate.Infer(ctx, s.Graph, v.Evidence, propagate.Settings{Model: m, Code: propagate.BP, Rounds: rounds, Tolerance: s.Tolerance, Hidden: v.hidden})
+	settings := propagate.Settings{Model: m, Code: propagate.BP, Rounds: rounds, Tolerance: s.Tolerance, Hidden: v.hidden}
+	if v.hidden.Nodes == nil && s.trace == nil {
+		s.trace = s.newTrace()
+		settings.Trace = s.trace
+	}
+	b, err := propagate.Infer(ctx, s.Graph, v.Evidence, settings)
 	if err != nil {
 		return nil, err
 	}
+	b.Trace = nil // it outlasts the beliefs
 	answer, err := b.Predict(ctx)
 	if err != nil {
 		return nil, err

@@ -23,6 +23,7 @@ type stacker struct {
 	fixed map[string][]block // the signals that all views share
 	// lastTable is what the answer came from, which its reasons read again.
 	lastTable *table
+	trace     *propagate.Trace // of the beliefs in that table, if it has any
 
 	// The rest serves training.
 	lesson   *lesson
@@ -74,7 +75,8 @@ func (s *stacker) endTraining() (err error) {
 }
 
 func (s *stacker) close() error {
-	err := errors.Join(s.endTraining(), s.replace(&s.whole, s.Evidence))
+	err := errors.Join(s.endTraining(), s.replace(&s.whole, s.Evidence), s.trace.Close())
+	s.trace = nil
 	for _, blocks := range s.fixed {
 		err = errors.Join(err, closeBlocks(blocks...))
 	}

@@ -160,7 +160,11 @@ func (e *engine) label(ctx context.Context, method learn.Method, task *learn.Tas
 		Settings: settings, Report: a.Report, Classes: classes, Positive: positive, Labels: labels.Counts, AUC: auc, Warm: a.warm,
 		Inputs: history.Inputs{Nodes: task.Evidence.Nodes, Arcs: e.snapshot.LayerCounts(store.Links).Arcs, Files: ingest.FilesOf(e.snapshot)},
 	}
-	return history.Fresh{Record: record, Learned: a.learned, Labels: labels, Beliefs: a.Beliefs}, nil
+	run = history.Fresh{Record: record, Learned: a.learned, Labels: labels, Beliefs: a.Beliefs, Trace: a.Trace()}
+	if task.Traced {
+		run.Reasons, err = a.Reasons(ctx)
+	}
+	return run, err
 }
 
 var positiveOf = learn.PositiveOf

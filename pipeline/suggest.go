@@ -43,7 +43,7 @@ type Suggestion struct {
 	// Predicted is the node's likeliest class, without its label if it has one.
 	Predicted   string  `json:"predicted"`
 	Probability float32 `json:"probability"`
-	// Score is the gain from an unlabelled node as a share of the first one's, and
+	// Score is the gain from an unlabelled node as a share of the largest, and
 	// for a disputed one the probability that its label is wrong.
 	Score float32 `json:"score"`
 }
@@ -164,7 +164,8 @@ func (a adviser) highest(ctx context.Context, n int, column shard.Column[float32
 
 func (a adviser) unlabelled(ctx context.Context) ([]Suggestion, error) {
 	// Gains only fall as nodes are picked, so the picks come from those that start high.
-	const shortlist = 20 * mostListed
+	k := len(a.run.Record.Classes)
+	shortlist := min(20*mostListed, 1<<20/k)
 	doubts, err := learn.NewDoubts(ctx, a.task.Graph, a.task.Evidence, a.run.Probabilities)
 	if err != nil {
 		return nil, err
@@ -182,14 +183,20 @@ func (a adviser) unlabelled(ctx context.Context) ([]Suggestion, error) {
 	if err = cmp.Or(err, first.Close()); err != nil {
 		return nil, err
 	}
-	places, gains, err := doubts.Choose(ctx, candidates.ids, a.Top)
+	rising := slices.Sorted(slices.Values(candidates.ids))
+	byID, err := a.run.PickProbabilities(rising)
+	if err != nil {
+		return nil, err
+	}
+	var p []float32
+	for _, id := range candidates.ids {
+		row, _ := slices.BinarySearch(rising, id)
+		p = append(p, byID[row*k:][:k]...)
+	}
+	places, gains, err := doubts.Choose(ctx, candidates.ids, p, a.Top)
 	list := []Suggestion{}
 	for i, place := range places {
-		p, err := a.run.PickProbabilities(candidates.ids[place:][:1])
-		if err != nil {
-			return nil, err
-		}
-		list = append(list, a.suggestion(candidates.names.At(place), p, gains[i]/cmp.Or(gains[0], 1)))
+		list = append(list, a.suggestion(candidates.names.At(place), p[place*k:][:k], gains[i]/cmp.Or(slices.Max(gains), 1)))
 	}
 	return list, err
 }

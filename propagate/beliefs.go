@@ -24,7 +24,7 @@ type Beliefs struct {
 }
 
 // Close frees the columns. Closing their space does that too.
-func (b *Beliefs) Close() error { return errors.Join(b.Own.Close(), b.Heard.Close(), b.Trace.close()) }
+func (b *Beliefs) Close() error { return errors.Join(b.Own.Close(), b.Heard.Close(), b.Trace.Close()) }
 
 // Source says where a node's probabilities come from.
 type Source uint8

@@ -170,7 +170,8 @@ func (tr *Trace) Pick(dst []float32, worker int, ids []uint32) (_ []float32, err
 	return dst, nil
 }
 
-func (tr *Trace) close() (err error) {
+// Close frees the columns. Closing their space does that too.
+func (tr *Trace) Close() (err error) {
 	if tr != nil && tr.ring != nil {
 		for _, column := range append(tr.ring, tr.weights) {
 			err = errors.Join(err, column.Close())

@@ -28,7 +28,7 @@ It reads a kept run, so it answers while a job holds the store.`,
 		Args:    cobra.ExactArgs(1),
 	}
 	keptRunFlags(command, &run)
-	command.Flags().IntVar(&o.Top, "top", 10, "list the `N` strongest neighbours and features")
+	command.Flags().IntVar(&o.Top, "top", 10, "list the `N` strongest neighbours")
 	command.Flags().StringVar(&o.Against, "against", "", "weigh the label against this `class` (default: the runner-up)")
 	return withJob(command, asResult, func(ctx context.Context, b budget.Budget, args []string) (fmt.Stringer, error) {
 		o.Node = args[0]

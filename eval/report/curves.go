@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"kith/eval"
+	"kith/propagate/model"
 )
 
 // guide is the colour of a line that only helps to read the others.
@@ -213,7 +214,11 @@ func (p *Page) matrices() (all []matrix) {
 		all = append(all, m)
 	}
 	for _, link := range p.Model.Links {
-		add(link.Type+" links", "", link.Matrix)
+		title := link.Type + " links"
+		if link.Type == model.AnyType {
+			title = "links of any type"
+		}
+		add(title, "", link.Matrix)
 	}
 	if p.Model.Confusion != nil {
 		add("the classifier's errors", "A column is the class that the prior names.", p.Model.Confusion)

@@ -82,7 +82,7 @@ var (
 	page = template.Must(template.New("page").Funcs(template.FuncMap{
 		"count":   humanize.Comma,
 		"percent": func(part, whole int64) string { return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(whole, 1))) },
-		"chance":  func(p float32) string { return strconv.FormatFloat(float64(p), 'f', 4, 32) },
+		"chance":  func(p float32) string { return strconv.FormatFloat(float64(p), 'f', 6, 32) },
 		"text":    Text,
 	}).Parse(pageText + `{{define "style"}}<style>` + styleText + `</style>{{end}}`))
 )

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"kith/eval"
+	"kith/internal/exact"
 	"kith/internal/fault"
 	"kith/internal/name"
 	"kith/pipeline/history"
@@ -27,7 +28,7 @@ import (
 type Options struct {
 	Node    string
 	Against string // the class to weigh the label against; empty for the runner-up
-	Top     int    // neighbours and features
+	Top     int    // neighbours
 }
 
 // Explanation is why a node has its label.
@@ -52,14 +53,13 @@ type Prior struct {
 	Probabilities map[string]float32 `json:"probabilities,omitempty"`
 }
 
-// Evidence splits a result into parts that add up to it.
+// Evidence splits the odds of a class into parts that add up to them. They are in
+// bits: logarithms to base 2.
 type Evidence struct {
-	For     string `json:"for"`
-	Against string `json:"against,omitempty"`
-	// Unit is "bits", the logarithm to base 2 of the odds, or "probability".
-	Unit  string  `json:"unit"`
-	Parts []Part  `json:"parts"`
-	Total float64 `json:"total"`
+	For     string  `json:"for"`
+	Against string  `json:"against"`
+	Parts   []Part  `json:"parts"`
+	Total   float64 `json:"total"`
 }
 
 // Part is one term of a result.
@@ -77,6 +77,9 @@ func (e *Evidence) add(name string, value float64) {
 type Feature struct {
 	Name         string  `json:"name"`
 	Contribution float64 `json:"contribution"`
+	// BeforeLinks marks a column of the first classifier. Its bits went into the node's
+	// own opinion, from which the beliefs started, so they are no part of the evidence.
+	BeforeLinks bool `json:"before_links,omitempty"`
 }
 
 // subject is the node that is explained, as the run has it.
@@ -114,15 +117,19 @@ func Node(ctx context.Context, run *history.Run, o Options) (*Explanation, error
 	case propagate.NoEvidence:
 		s.notef("No label, prior or feature reached this node, so it has the base rate.")
 	}
-	transcript, err := run.Transcript()
-	if err != nil {
+	words, err := run.Words()
+	switch {
+	case err != nil:
 		return nil, err
+	case s.source == propagate.NoEvidence:
+		return s.Explanation, s.survey(ctx, nil, o.Top)
+	case words.Transcript != nil && words.Columns == nil:
+		return s.Explanation, s.byMessages(ctx, words.Transcript, against, o.Top)
+	case words.Columns != nil:
+		return s.Explanation, s.byColumns(ctx, words, against, o.Top)
 	}
-	if transcript != nil && s.source != propagate.NoEvidence {
-		return s.Explanation, s.byMessages(ctx, transcript, against, o.Top)
-	}
-	if err := s.byMethod(o.Top); err != nil {
-		return nil, err
+	if remark := remarks[s.Method]; remark != "" {
+		s.notef("%s", remark)
 	}
 	return s.Explanation, s.survey(ctx, nil, o.Top)
 }
@@ -223,11 +230,11 @@ func (s *subject) byMessages(ctx context.Context, t *propagate.Transcript, rival
 	if err := s.survey(ctx, r, top); err != nil {
 		return err
 	}
-	e := &Evidence{For: classes[s.class], Against: classes[rival], Unit: bits}
-	if len(s.Links) == 0 && s.soft != nil && s.source == propagate.Predicted {
+	if len(s.Links) == 0 && slices.Equal(s.p, s.soft) {
 		s.notef("A node without links keeps its prior.")
 		return nil
 	}
+	e := &Evidence{For: classes[s.class], Against: classes[rival]}
 	s.Evidence = e
 	if e.add("base rate", r.Base()); s.Prior != nil {
 		e.add("prior", r.Prior(s.fact, s.soft))
@@ -255,10 +262,59 @@ var remarks = map[string]string{
 	"prior":   "The method uses no links, so the neighbours had no say.",
 }
 
-// byMethod explains a run that passed no messages.
-func (s *subject) byMethod(int) error {
-	if s.source == propagate.Predicted {
-		s.notef("%s", cmp.Or(remarks[s.Method], "The neighbours count together, through the signals that the classifier reads."))
+// byColumns splits the odds that a classifier gave the node's likeliest class.
+func (s *subject) byColumns(ctx context.Context, words history.Words, rival, top int) error {
+	classes, likeliest := s.run.Record.Classes, eval.Likeliest(s.p)
+	others := func(class int) float32 {
+		if class == likeliest {
+			return -1
+		}
+		return s.p[class]
 	}
-	return nil
+	runnerUp, rest := 0, 0.0
+	for class := range classes {
+		if rest += float64(max(others(class), 0)); others(class) > others(runnerUp) {
+			runnerUp = class
+		}
+	}
+	if rival < 0 || rival == likeliest {
+		rival = runnerUp
+	}
+	var replay *propagate.Replay
+	if t := words.Transcript; t != nil {
+		row, err := s.run.PickTrace(t, []uint32{s.id})
+		if err != nil {
+			return err
+		}
+		replay = t.Replay(row, likeliest, rival)
+	}
+	if err := s.survey(ctx, replay, top); err != nil {
+		return err
+	}
+	switch {
+	case len(s.Links) == 0:
+	case replay != nil:
+		s.notef("A neighbour's bits are its message for %s against %s. They reach the label through the columns of beliefs.", classes[likeliest], classes[rival])
+	default:
+		s.notef("%s", cmp.Or(remarks[s.Method], "The neighbours count together, through the columns that average over them."))
+	}
+	if s.source != propagate.Predicted || slices.Equal(s.p, s.soft) {
+		return nil
+	}
+	reasons, err := s.run.Reasons(s.id)
+	const leastChance = 1e-18
+	rate := s.run.Record.Report.BaseRates[classes[likeliest]]
+	e := &Evidence{For: classes[likeliest], Against: "the other classes"}
+	if s.Evidence = e; len(classes) == 2 {
+		e.Against = classes[runnerUp]
+	}
+	e.add("base rate", exact.Log2(max(rate, leastChance)/max(1-rate, leastChance)))
+	for _, reason := range reasons {
+		f := Feature{words.Columns[reason.Column], reason.Bits(), int(reason.Column) >= words.Last}
+		if s.Features = append(s.Features, f); !f.BeforeLinks {
+			e.add(f.Name, f.Contribution)
+		}
+	}
+	e.add("all other columns", exact.Log2(float64(s.p[likeliest])/max(rest, leastChance))-e.Total)
+	return err
 }

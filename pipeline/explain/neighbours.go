@@ -76,8 +76,8 @@ func (s *subject) survey(ctx context.Context, replay *propagate.Replay, top int)
 	if replay != nil {
 		width = replay.Width()
 	}
-	const batchCells, mostLinks = 1 << 21, 1 << 17
-	if err := eachLink(ctx, s.run.Inputs, s.id, min(batchCells/width, mostLinks), v.take); err != nil {
+	const batchCells, batchLinks = 1 << 21, 1 << 17
+	if err := eachLink(ctx, s.run.Inputs, s.id, min(batchCells/width, batchLinks), v.take); err != nil {
 		return err
 	}
 	classes, layers := s.run.Record.Classes, s.run.Inputs.Layers()

@@ -12,12 +12,6 @@ import (
 	"kith/eval/report"
 )
 
-// The units of evidence.
-const (
-	bits        = "bits"
-	probability = "probability"
-)
-
 const (
 	remainderPart = "remainder"
 	// trifle is the least remainder that the text shows.
@@ -43,17 +37,21 @@ func (e *Explanation) String() string {
 	}
 	row("run", fmt.Sprintf("%d (%s)", e.Run, e.Method))
 	if v := e.Evidence; v != nil {
-		if row(); v.Unit == bits {
-			row(fmt.Sprintf("For %s against %s, in bits; each bit doubles the odds:", v.For, v.Against))
-		} else {
-			row(fmt.Sprintf("The probability of %s:", v.For))
-		}
+		row()
+		row(fmt.Sprintf("For %s against %s, in bits; each bit doubles the odds:", v.For, v.Against))
 		for _, part := range v.Parts {
 			if part.Name != remainderPart || math.Abs(part.Value) >= trifle {
 				row("  "+part.Name, signed(&part.Value))
 			}
 		}
 		row("  total", signed(&v.Total))
+	}
+	if first := slices.IndexFunc(e.Features, func(f Feature) bool { return f.BeforeLinks }); first >= 0 {
+		row()
+		row("What moved its own opinion most, before the links:")
+		for _, f := range e.Features[first:] {
+			row("  "+f.Name, signed(&f.Contribution))
+		}
 	}
 	adds := ""
 	if len(e.Links) > 0 {

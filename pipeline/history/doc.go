@@ -7,8 +7,9 @@
 //	run/own      by node: the evidence of its label or prior
 //	run/heard    by node: the evidence of its links
 //	run/trace    by node: its row of the [propagate.Trace]
-//	run/words    one row: the transcript of that trace, as JSON
 //	run/model    one row: its [learn.Learned], as JSON
+//	run/reasons  by node: its [learn.Reason]s, each two little-endian 16-bit numbers
+//	run/words    one row: the [Words] that those two are read by, as JSON
 //	run/sample   by held-back label: its class, its weight, and a probability for each class
 //
 // Only methods that pass messages have evidence. It explains a label together

@@ -19,6 +19,9 @@ type Fresh struct {
 	Learned learn.Learned
 	Labels  *Labelling
 	Beliefs *propagate.Beliefs // nil for a method that has none
+	// Trace and Reasons explain the labels. Either may be nil.
+	Trace   *propagate.Trace
+	Reasons *learn.Reasons
 }
 
 // Keep adds the run to a transaction, and returns its number.
@@ -42,9 +45,14 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 	if f.Beliefs != nil {
 		columns, writers = append(columns, heardColumn, ownColumn), append(writers, floats(f.Beliefs.Heard), floats(f.Beliefs.Own))
 	}
-	traced := f.Beliefs != nil && f.Beliefs.Trace.Noted()
-	if traced {
-		columns, writers = append(columns, traceColumn), append(writers, floats(f.Beliefs.Trace))
+	var words Words
+	if f.Trace.Noted() {
+		words.Transcript = &f.Trace.Transcript
+		columns, writers = append(columns, traceColumn), append(writers, floats(f.Trace))
+	}
+	if f.Reasons != nil {
+		words.Columns, words.Last = f.Reasons.Names, f.Reasons.Last
+		columns, writers = append(columns, reasonColumn), append(writers, f.reasons())
 	}
 	err = parallel.Each(ctx, workers, len(columns), func(worker, i int) (err error) {
 		w := tx.WriteColumn(columns[i])
@@ -55,8 +63,8 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 		}
 		return cmp.Or(err, w.Close())
 	})
-	if err == nil && traced {
-		columns, err = append(columns, transcriptColumn), writeJSON(tx.WriteColumn(transcriptColumn), f.Beliefs.Trace.Transcript)
+	if err == nil {
+		columns, err = append(columns, wordsColumn), writeJSON(tx.WriteColumn(wordsColumn), words)
 	}
 	if err == nil {
 		columns, err = append(columns, learnedColumn), writeJSON(tx.WriteColumn(learnedColumn), f.Learned)
@@ -68,7 +76,7 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 		return 0, err
 	}
 	number, err := tx.KeepRun(record, published, columns...)
-	tx.ThinRuns(ownColumn, heardColumn, traceColumn, transcriptColumn)
+	tx.ThinRuns(ownColumn, heardColumn, traceColumn, reasonColumn, wordsColumn)
 	return number, err
 }
 

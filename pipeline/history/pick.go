@@ -1,19 +1,30 @@
 package history
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"slices"
 
+	"kith/learn"
 	"kith/propagate"
 	"kith/store"
 )
 
 const (
-	traceColumn      store.Column = "run/trace"
-	transcriptColumn store.Column = "run/words"
+	traceColumn  store.Column = "run/trace"
+	reasonColumn store.Column = "run/reasons"
+	wordsColumn  store.Column = "run/words"
 )
 
-// writeJSON writes a column of one row. Unlike the record, it is read only when it is needed.
+// Words says what a run's trace and reasons mean. Unlike the record, it is read only when it is needed.
+type Words struct {
+	Transcript *propagate.Transcript `json:"transcript,omitempty"` // if there is a trace
+	Columns    []string              `json:"columns,omitempty"`    // if there are reasons
+	Last       int                   `json:"last,omitempty"`       // as in learn.Reasons
+}
+
+// writeJSON writes a column of one row.
 func writeJSON[T any](w *store.ColumnWriter, value T) error {
 	text, err := json.Marshal(value)
 	if err != nil {
@@ -32,10 +43,41 @@ func readJSON[T any](r *Run, column store.Column, value *T) error {
 	})
 }
 
-// Transcript returns what the run's messages meant, or nil if it has no trace.
-func (r *Run) Transcript() (t *propagate.Transcript, err error) {
-	err = readJSON(r, transcriptColumn, &t)
-	return t, err
+// Words returns the run's words, which are empty if it has no trace or reasons.
+func (r *Run) Words() (words Words, err error) {
+	err = readJSON(r, wordsColumn, &words)
+	return words, err
+}
+
+func (f Fresh) reasons() batchWriter {
+	var (
+		reasons []learn.Reason
+		row     []byte
+	)
+	return func(w *store.ColumnWriter, worker int, ids []uint32) (err error) {
+		reasons, err = f.Reasons.Pick(reasons[:0], worker, ids)
+		for i := 0; err == nil && i < len(ids); i++ {
+			row = row[:0]
+			for _, reason := range reasons[i*f.Reasons.Width():][:f.Reasons.Width()] {
+				row = binary.LittleEndian.AppendUint32(row, uint32(reason.Column)|uint32(reason.Amount)<<16)
+			}
+			w.Put(ids[i], row)
+		}
+		return err
+	}
+}
+
+// Reasons returns the reasons that a node has, the strongest first.
+func (r *Run) Reasons(id uint32) (reasons []learn.Reason, err error) {
+	err = r.Nodes.Rows(reasonColumn, id, 1, func(_ uint32, row []byte) error {
+		for field := range slices.Chunk(row, 4) {
+			if both := binary.LittleEndian.Uint32(field); both>>16 != 0 {
+				reasons = append(reasons, learn.Reason{Column: uint16(both), Amount: int16(both >> 16)})
+			}
+		}
+		return nil
+	})
+	return reasons, err
 }
 
 // PickTrace returns the trace's rows for some ids. As in the other Pick methods,
