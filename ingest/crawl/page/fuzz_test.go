@@ -56,6 +56,20 @@ func TestPlainTokensAgreeWithTheTokenizer(t *testing.T) {
 	}
 }
 
+func TestPlainScriptsAndCommentsAgreeWithTheTokenizer(t *testing.T) {
+	pieces := strings.Split("<|>|-|--|-->|--!>|<!--|<!|x| |/|</|</script|</SCRIPT>|</style |<script>|\x00", "|")
+	random, plain := rand.New(rand.NewPCG(1, 2)), 0
+	for range 50_000 {
+		start := []string{"<script>", "<Style a=b>", "<script", "<!--"}[random.IntN(4)]
+		if compareTokens(t, []byte(jumble(random, start, pieces))) {
+			plain++
+		}
+	}
+	if plain < 5_000 {
+		t.Errorf("only %d tokens were plain", plain)
+	}
+}
+
 func FuzzToken(f *testing.F) {
 	f.Add([]byte(`<a href="x?a=1&amp;b=2&c=3" rel=nofollow hidden name='n'/> `))
 	f.Add([]byte(`caf&eacute; </p> `))

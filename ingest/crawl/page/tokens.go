@@ -96,9 +96,9 @@ var (
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
-// plainToken is anyToken for text and for well-formed tags, and returns 0 for all
-// else. The tokenizer alone takes nine times as long as gunzip, since it goes byte
-// by byte and allocates for every attribute.
+// plainToken is anyToken for text and for well-formed tags and comments, and returns 0
+// for all else. The tokenizer alone takes nine times as long as gunzip, since it
+// goes byte by byte and allocates for every attribute.
 func plainToken(body []byte, t *token) (size int) {
 	if len(body) < 3 {
 		return 0
@@ -113,13 +113,24 @@ func plainToken(body []byte, t *token) (size int) {
 		}
 		return size
 	}
+	if comment, found := bytes.CutPrefix(body, []byte("<!--")); found {
+		end := bytes.Index(comment, []byte("--"))
+		if end < 1 || comment[0] == '>' || comment[0] == '-' || !bytes.HasPrefix(comment[end:], []byte("-->")) {
+			return 0
+		}
+		t.kind, t.tag, t.text = html.CommentToken, 0, nil
+		return len("<!--") + end + len("-->")
+	}
 	start := 1
 	if t.kind, t.text = html.StartTagToken, nil; body[1] == '/' {
 		t.kind, start = html.EndTagToken, 2
 	}
 	size = start + span(body[start:], nameBytes)
 	var lower [32]byte
-	if t.tag = atom.Lookup(lowerInto(lower[:], body[start:size])); !isLetter(body[start]) || start == 1 && holdsNoMarkup(t.tag) {
+	name := body[start:size]
+	t.tag = atom.Lookup(lowerInto(lower[:], name))
+	code := start == 1 && (t.tag == atom.Script || t.tag == atom.Style)
+	if !isLetter(body[start]) || start == 1 && holdsNoMarkup(t.tag) && !code {
 		return 0
 	}
 	var wanted *attributes
@@ -131,6 +142,8 @@ func plainToken(body []byte, t *token) (size int) {
 		switch size += blanks; {
 		case size+1 >= len(body):
 			return 0
+		case body[size] == '>' && code:
+			return codeEnd(body, size+1, name)
 		case body[size] == '>':
 			return size + 1
 		case body[size] == '/' && body[size+1] == '>' && start == 1:
@@ -140,6 +153,20 @@ func plainToken(body []byte, t *token) (size int) {
 		n := plainAttribute(body[size:], wanted)
 		if size += n; blanks == 0 || n == 0 {
 			return 0
+		}
+	}
+}
+
+// codeEnd returns where the end tag of a script or style starts. It returns 0 if there
+// is none, or if a comment opens first, in which the tag may not count.
+func codeEnd(body []byte, at int, name []byte) int {
+	for ; ; at++ {
+		skip := bytes.IndexByte(body[at:], '<')
+		if at += skip; skip < 0 || at+len(name)+2 >= len(body) || body[at+1] == '!' {
+			return 0
+		}
+		if after := body[at+2+len(name)]; body[at+1] == '/' && (after == '>' || after == '/' || blankBytes[after]) && bytes.EqualFold(body[at+2:][:len(name)], name) {
+			return at
 		}
 	}
 }
@@ -159,8 +186,11 @@ func plainAttribute(text []byte, wanted *attributes) (size int) {
 		}
 		value, size = rest[2:2+n], size+n+3
 	default:
-		n := bytes.IndexAny(rest, " \t\r\n\f>")
-		if n < 2 || rest[n-1] == '/' {
+		n := 1
+		for n < len(rest) && rest[n] != '>' && !blankBytes[rest[n]] {
+			n++
+		}
+		if n < 2 || n == len(rest) || rest[n-1] == '/' {
 			return 0
 		}
 		value, size = rest[1:n], size+n
