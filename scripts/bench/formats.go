@@ -71,7 +71,7 @@ func realFileCases() []benchmark {
 		ingest("Matrix Market, web-spam", "$DATA/edge-lists/web-spam.mtx", "", "37375"),
 		ingest("host names, ukwa-1996", "$DATA/ukwa-1996/host-links.tsv.gz", "", "184433"),
 		ingest("CSV, tolokers", "$DATA/tolokers/edges.csv.gz", "--undirected --features $DATA/tolokers/features.csv", "519000"),
-		job("ARFF and names, UK2007", "kith ingest --store out --names "+uk2007+"*hostnames.txt.gz --features "+uk2007+"*.arff --labels "+uk2007+"*SET1-labels.txt", "114529", nil),
+		job("ARFF and names, UK2007", "kith ingest --store out --names "+uk2007+"*hostnames.txt.gz --features \""+uk2007+"*.arff\" --labels "+uk2007+"*SET1-labels.txt", "114529", nil),
 		input("cnr", "kith ingest --store cnr --edges "+cnr+".graph"),
 		job("rank, cnr-2000", "kith rank --store {cnr} -o out.tsv", fmt.Sprint(cnrArcs), nil),
 		job("features, cnr-2000", "kith features --store {cnr} -o out.tsv", fmt.Sprint(cnrArcs), nil),
