@@ -39,6 +39,9 @@ func (s *stacker) committee(columns []string) committee {
 		linearLearner: {batch},
 		onlineLearner: {linear.Online{Seed: s.Seed}},
 	}[name]
+	if p := pairingOf(columns, s.stack.Classes); name == blendLearner && p.Classes > 2 && len(p.Groups) > 1 {
+		c = committee{extra, batch, symmetricLearner{p, tree.Extra{Seed: s.Seed}}, symmetricLearner{p, tree.Boosted{Seed: s.Seed}}, symmetricLearner{p, batch}}
+	}
 	switch {
 	case !slices.Contains(columns, sparseColumns) || name == linearLearner || name == onlineLearner:
 	case len(columns) == 1:
@@ -57,6 +60,9 @@ func (c committee) fit(ctx context.Context, set sample.Set, threads int) (member
 			return nil, nil, err
 		}
 		var m member
+		if s, is := fitted.Model.(symmetricModel); is {
+			m.Pairing, fitted.Model = s.pairing, s.inner
+		}
 		m.Trees, _ = fitted.Model.(*tree.Model)
 		m.Linear, _ = fitted.Model.(*linear.Model)
 		members, unseen = append(members, m), fitted.Unseen
@@ -99,9 +105,18 @@ type member struct {
 	Weight float32       `json:"weight"`
 	Trees  *tree.Model   `json:"trees,omitempty"`
 	Linear *linear.Model `json:"linear,omitempty"`
+	// Pairing is set if the model reads a node and a class at a time.
+	Pairing *pairing `json:"pairing,omitempty"`
 }
 
 func (m member) model() sample.Model {
+	if m.Pairing != nil {
+		return symmetricModel{m.Pairing, m.inner()}
+	}
+	return m.inner()
+}
+
+func (m member) inner() sample.Model {
 	if m.Trees != nil {
 		return m.Trees
 	}

@@ -67,12 +67,29 @@ func (s *stacker) meansByType(ctx context.Context, b block) (blocks []block, err
 	return blocks, nil
 }
 
+// heavyMeans returns the means of a block over the links that weigh more than most, if there are any.
+func (s *stacker) heavyMeans(ctx context.Context, b block) ([]block, error) {
+	heavy := func(t shard.Type) bool { return t.Band() != shard.Light }
+	if !slices.ContainsFunc(s.Graph.Types, heavy) {
+		return nil, nil
+	}
+	hop := links.Hop{Arcs: links.Arcs{Only: heavy}, Sides: []links.Side{links.Backwards, links.Forwards}}
+	means, err := s.means(ctx, hop, []string{"heavy incoming", "heavy outgoing"}, b)
+	return []block{means}, err
+}
+
 // around returns the means of a block by type of link and, with two hops, the
 // means by type of the neighbours' own means. It closes the block.
 func (s *stacker) around(ctx context.Context, b block, hops int) ([]block, error) {
 	near, err := s.meansByType(ctx, b)
 	if err != nil || s.hops(hops) < 2 {
 		return near, errors.Join(err, b.Close())
+	}
+	// Where that makes few columns, each pair of directions is told apart: being
+	// linked from the same hosts says other things than linking to the same.
+	if len(near) > 0 && len(near[0].names) <= links.Lanes && s.size() <= hugeGraph {
+		far, err := s.meansByType(ctx, near[0])
+		return append(near, far...), errors.Join(err, b.Close())
 	}
 	all, err := s.means(ctx, links.Hop{Sides: []links.Side{links.BothWays}}, []string{"all"}, b)
 	if err != nil {
@@ -103,7 +120,7 @@ func (s *stacker) neighbourLabels(ctx context.Context, _ *stage, v view) ([]bloc
 	if err != nil {
 		return nil, err
 	}
-	return s.around(ctx, labels, 2)
+	return s.nearAndFar(ctx, labels)
 }
 
 func (s *stacker) neighbourOpinions(ctx context.Context, _ *stage, v view) ([]block, error) {
@@ -111,7 +128,16 @@ func (s *stacker) neighbourOpinions(ctx context.Context, _ *stage, v view) ([]bl
 	if err != nil {
 		return nil, err
 	}
-	return s.around(ctx, opinions, 2)
+	return s.nearAndFar(ctx, opinions)
+}
+
+func (s *stacker) nearAndFar(ctx context.Context, b block) ([]block, error) {
+	heavy, err := s.heavyMeans(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	blocks, err := s.around(ctx, b, 2)
+	return append(blocks, heavy...), err
 }
 
 // linkFeatures gives the lecture's features of links, but for those that use labels.
@@ -183,7 +209,7 @@ func (s *stacker) neighbourFeatures(ctx context.Context, st *stage, _ view) ([]b
 	if err != nil {
 		return nil, err
 	}
-	return s.around(ctx, values, 1)
+	return s.around(ctx, values, 2)
 }
 
 // walk returns where a walk ends, under the names of its restart values, which it closes.

@@ -70,7 +70,7 @@ func (u *positives) adjust(p []float32) []float32 {
 	for at := 0; u != nil && at < len(p); at += 2 {
 		x := min(u.Hidden/u.Odds*float64(p[at+u.Class])/max(float64(p[at+1-u.Class]), 1e-9), 1e6)
 		// Noise takes the estimate past one. Bending it below keeps the order of the nodes.
-		chance := x / math.Sqrt(1+float64(x*x))
+		chance := x / math.Sqrt(math.Sqrt(1+float64(x*x*x*x)))
 		p[at+u.Class], p[at+1-u.Class] = float32(chance), float32(1-chance)
 	}
 	return p

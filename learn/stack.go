@@ -127,6 +127,9 @@ func (s *stack) checkClassifier(c *classifier, signals []string) error {
 		if (m.Trees == nil) == (m.Linear == nil) || !(m.Weight > 0 && m.Weight <= 1) {
 			return errors.New("a member needs a weight, and trees or a linear model")
 		}
+		if width, classes := m.inner().Shape(); m.Pairing != nil && (!m.Pairing.fits() || width != m.Pairing.width() || classes != 2) {
+			return errors.New("a member does not fit its pairing")
+		}
 		if width, classes := m.model().Shape(); width != len(c.Columns) || classes != k {
 			return errors.New("a member does not fit its columns and classes")
 		}
