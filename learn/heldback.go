@@ -27,7 +27,8 @@ type heldNode struct {
 	fold  uint8
 }
 
-// holdBack draws at most so many of the nodes that have a flag.
+// holdBack draws at most so many of the nodes that have a flag. Unless
+// the flag is that of a label, it draws unlabelled nodes only.
 func (t *Task) holdBack(ctx context.Context, kind propagate.Flags, most int) (*heldBack, error) {
 	byHash := func(a, b heldNode) int { return cmp.Compare(a.hash, b.hash) }
 	lowest := func(nodes []heldNode) []heldNode {
@@ -43,7 +44,7 @@ func (t *Task) holdBack(ctx context.Context, kind propagate.Flags, most int) (*h
 	err := t.Graph.EachTile(ctx, func(tile *shard.Tile) error {
 		d, facts := &draws[tile.Worker], t.Evidence.Facts.Read(tile)
 		wanted := func(f propagate.Fact) bool {
-			return f.Flags&kind != 0 && (kind == propagate.Given || f.Flags&propagate.Labelled == 0)
+			return f.Flags&kind != 0 && (kind&propagate.Labelled != 0 || f.Flags&propagate.Labelled == 0)
 		}
 		if !slices.ContainsFunc(facts, wanted) {
 			return nil
@@ -58,7 +59,7 @@ func (t *Task) holdBack(ctx context.Context, kind propagate.Flags, most int) (*h
 				continue
 			}
 			class := fact.Guess
-			if kind == propagate.Given {
+			if kind&propagate.Labelled != 0 {
 				class = fact.Label
 			}
 			if d.nodes = append(d.nodes, heldNode{hash: hash, id: uint32(tile.First + v), class: class}); len(d.nodes) >= 2*most {
