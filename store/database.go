@@ -22,7 +22,7 @@ import (
 
 const (
 	openTables    = 16
-	closingTables = 4
+	closingTables = 2
 	blockCache    = 2 << 20
 )
 
