@@ -120,7 +120,10 @@ func (p *parquetText) nextGroup() error {
 	p.closeGroup()
 	group, layout := p.file.RowGroups()[p.group], p.file.Metadata().RowGroups[p.group].Columns
 	p.group, p.rows = p.group+1, group.NumRows()
-	var size int64
+	var size, unread int64
+	for i := range layout {
+		unread += layout[i].MetaData.TotalCompressedSize
+	}
 	for i := range p.columns {
 		if c := &p.columns[i]; c.wanted && p.rows > 0 {
 			n, err := pageMemory(p.source, &layout[c.index].MetaData)
@@ -128,8 +131,10 @@ func (p *parquetText) nextGroup() error {
 				return err
 			}
 			size, c.pages = size+n, group.ColumnChunks()[c.index].Pages()
+			unread -= layout[c.index].MetaData.TotalCompressedSize
 		}
 	}
+	p.in.meter.stage.Add(unread) // or the share that is done would come out too low
 	if limit := p.in.share.window; size > limit {
 		return p.in.Errorf(0, "a page of each column takes %d MiB in all, and the limit is %d; raise --memory, or write smaller row groups or fewer columns", size>>20, limit>>20)
 	}
