@@ -92,8 +92,8 @@ func (s *stacker) pieceShares(p *links.Partition) spread {
 	}
 }
 
-// thresholds returns the user's, or those that did best on held-back labels, or
-// else those a quarter of the way from the base rate to certainty.
+// thresholds returns the user's, or those that get most held-back labels right,
+// or else those a quarter of the way from the base rate to certainty.
 func (s *stacker) thresholds(held surroundings, weighed verdict) ([]float64, error) {
 	const steps = 20
 	shares := s.stack.Shares
@@ -108,16 +108,20 @@ func (s *stacker) thresholds(held surroundings, weighed verdict) ([]float64, err
 		}
 		return thresholds, err
 	}
-	least := s.lesson.loss(held.own)
+	cost := func(v verdict) []float64 {
+		return []float64{-float64(s.lesson.sample(v).Tally().Accuracy()), s.lesson.loss(v)}
+	}
+	least := cost(held.own)
 	for class := range thresholds {
-		best := steps
 		if s.lesson.judged() == 0 {
-			best = steps / 4
+			thresholds[class] = at(class, steps/4)
+			continue
 		}
+		best := steps
 		for step := steps - 1; step >= 0; step-- {
 			thresholds[class] = at(class, step)
-			if loss := s.lesson.loss(held.called(weighed, thresholds)); loss < least {
-				best, least = step, loss
+			if c := cost(held.called(weighed, thresholds)); slices.Compare(c, least) < 0 {
+				best, least = step, c
 			}
 		}
 		thresholds[class] = at(class, best)

@@ -64,7 +64,6 @@ func TestPartition(t *testing.T) {
 			if largest := slices.Max(sizes); float64(largest) > 1.2*float64(len(linked))/float64(len(sizes)) {
 				t.Errorf("one of %d pieces has %d of %d nodes", len(sizes), largest, len(linked))
 			}
-			t.Log(float64(inside) / float64(len(steps)))
 			if float64(inside) < c.inside*float64(len(steps)) {
 				t.Errorf("only %d of %d ends stay inside", inside, len(steps))
 			}

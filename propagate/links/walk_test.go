@@ -104,3 +104,15 @@ func TestWalkAgreesWithItsSeries(t *testing.T) {
 		}
 	}
 }
+
+func TestArrivalsLeaveOutTheRestart(t *testing.T) {
+	g := plain{4, map[[2]int]float64{{0, 1}: 1, {1, 2}: 1}}.open(t, roomy)
+	scores, err := Walk{Along: Forwards, Damping: 0.5, Tolerance: 1e-7, Arrivals: true}.Run(t.Context(), g, columnOf(t, g, []float32{8, 2, 0, 5}))
+	check(t, err)
+	// Node 1 gets half of 8, and node 2 half of that and of 2.
+	for v, want := range []float64{0, 4, 3, 0} {
+		if got := valuesOf(t, g, scores.Column)[v] * float32(scores.Lengths[0]); !near(got, want, 1e-5*want) {
+			t.Errorf("%g arrives at node %d, want %g", got, v, want)
+		}
+	}
+}
