@@ -147,6 +147,10 @@ func (j *job) settleSchema() error {
 		t.schema = store.Schema{Dense: slices.Clone(stored.Dense), Sparse: max(stored.Sparse, t.sparse)}
 		choices = noteOf[columnChoices](j.old, columnsNote)
 	}
+	places := map[string]int{} // of the columns that stay
+	for i, column := range t.schema.Dense {
+		places[column.Name] = i
+	}
 	choices.Kept = append(choices.Kept, j.options.Reading.KeepColumns...)
 	for i, s := range j.sources {
 		if s.table = t.tables[i]; s.table == nil {
@@ -159,7 +163,7 @@ func (j *job) settleSchema() error {
 				choices.LeftOut = append(choices.LeftOut, column.name)
 				j.summary.notef("left out the column %q of %s: it is free text, with more than %d values or very long ones", column.name, s.file.File, mostCategories)
 			default:
-				if err := t.place(column, s.file.File); err != nil {
+				if err := t.place(column, places, s.file.File); err != nil {
 					return err
 				}
 			}
@@ -178,8 +182,9 @@ func (j *job) settleSchema() error {
 
 func (c *featureColumn) is(f store.Feature) bool { return f.Name == c.name }
 
-func (t *featureTables) place(c *featureColumn, file string) error {
-	if c.place = slices.IndexFunc(t.schema.Dense, c.is); c.place < 0 {
+func (t *featureTables) place(c *featureColumn, stored map[string]int, file string) error {
+	var known bool
+	if c.place, known = stored[c.name]; !known {
 		c.place, t.schema.Dense, t.widened = len(t.schema.Dense), append(t.schema.Dense, store.Feature{Name: c.name}), true
 	} else if len(c.codes) > 0 && len(t.schema.Dense[c.place].Categories) == 0 {
 		c.numericIn = "the store"

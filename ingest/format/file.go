@@ -42,6 +42,7 @@ func (f *file) begin() error {
 // skipComments moves on to the next row, and takes the sample from there.
 func (f *file) skipComments() error {
 	for {
+		f.SkipEmpty()
 		line, err := f.Peek()
 		if err != nil {
 			return err
@@ -84,6 +85,9 @@ func (f *file) firstLine() []byte {
 
 // skipLine uses up the first line of the sample.
 func (f *file) skipLine() { f.Skip(bytes.IndexByte(f.sample, '\n') + 1) }
+
+// longLine is the length past which a sampled line is not cut into words, each of which takes memory.
+const longLine = 64 << 10
 
 // sampleRows is the most rows that a layout is judged by.
 const sampleRows = 400

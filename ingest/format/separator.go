@@ -69,6 +69,9 @@ func insideField(cells [][]byte) bool {
 func (f *file) mixesBlanks() bool {
 	uneven, width, tabs := false, -1, -1
 	for i, line := range f.sampleLines() {
+		if len(line) > longLine {
+			return false
+		}
 		fields, n := bytes.Fields(line), bytes.Count(line, []byte("\t"))
 		if i > 0 && len(fields) != width {
 			return false

@@ -16,7 +16,7 @@ func isCountedList(g *graphFile) bool {
 		return false
 	}
 	for _, line := range g.sampleLines()[1:] {
-		if len(bytes.FieldsFunc(line, func(r rune) bool { return betweenIDs[byte(r)] })) != 2 || bytes.ContainsRune(line, ':') {
+		if len(line) > longLine || len(bytes.FieldsFunc(line, func(r rune) bool { return betweenIDs[byte(r)] })) != 2 || bytes.ContainsRune(line, ':') {
 			return true
 		}
 	}

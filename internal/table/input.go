@@ -196,6 +196,9 @@ func (in *Input) Skip(n int) {
 	in.pending = in.pending[n:]
 }
 
+// SkipEmpty uses up the empty lines that are next, as far as they have been read.
+func (in *Input) SkipEmpty() { in.Skip(len(in.pending) - len(bytes.TrimLeft(in.pending, "\n"))) }
+
 // Only lets a columnar file leave all other columns empty.
 func (in *Input) Only(columns ...int) {
 	if in.parquet != nil {
