@@ -46,11 +46,11 @@ func readRecords(from io.Reader) *recordReader {
 }
 
 // next moves to the next record. At the end, or after an error, key is nil.
-func (r *recordReader) next() bool {
+func (r *recordReader) next() {
 	r.key, r.value = nil, nil
 	keyLen, err := binary.ReadUvarint(r.from)
 	if errors.Is(err, io.EOF) {
-		return false
+		return
 	}
 	var valueLen uint64
 	if err == nil {
@@ -62,10 +62,9 @@ func (r *recordReader) next() bool {
 	}
 	if err != nil {
 		r.err = err
-		return false
+		return
 	}
 	r.key, r.value = r.buffer[:keyLen], r.buffer[keyLen:]
-	return true
 }
 
 // noteOf returns a note, or the zero value if there is none. The store checks

@@ -94,7 +94,8 @@ func (s *Numbers[T]) encode(worker int, items []T) block[uint64] {
 			data = pack(data, &g)
 		}
 	}
-	l.block = append(data, make([]byte, padding)...)
+	data = append(data, make([]byte, padding)...)
+	l.block = data
 	return block[uint64]{first: keyOf(items[0]), cost: int32(len(items) * sizeOf[T]()), left: int32(len(items))}
 }
 

@@ -88,7 +88,7 @@ func twoLengths(data []byte) (a, b int, rest []byte) {
 // fetch touches some records in a tight loop, so that their cache misses overlap.
 //
 //go:noinline
-func (s *Records) fetch(items []Pair) (sum byte) {
+func (s *Records) fetch(items []Pair) (sum byte) { //nolint:unparam // without a result the loads would be dropped
 	for _, p := range items[:min(len(items), ahead)] {
 		sum += s.pages[p.Value>>32][uint32(p.Value)]
 	}
@@ -123,7 +123,7 @@ func (s *Records) encode(worker int, items []Pair) block[string] {
 	l := &s.lanes[worker]
 	first, _ := s.record(items[0])
 	b := block[string]{first: string(first)}
-	data := append(l.block[:0], 0, 0, 0, 0)
+	data := binary.LittleEndian.AppendUint32(l.block[:0], 0) // the count, once it is known
 	var previous []byte
 	for i, p := range items {
 		if i%ahead == 0 {
