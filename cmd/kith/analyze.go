@@ -11,8 +11,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newAnalyze) }
-
 func newAnalyze() *cobra.Command {
 	var o pipeline.AnalyzeOptions
 	command := &cobra.Command{

@@ -12,8 +12,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newCompare) }
-
 func newCompare() *cobra.Command {
 	var (
 		store pipeline.StoreOptions

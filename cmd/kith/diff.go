@@ -10,8 +10,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newDiff) }
-
 func newDiff() *cobra.Command {
 	var o pipeline.DiffOptions
 	command := &cobra.Command{

@@ -11,8 +11,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newEval) }
-
 func newEval() *cobra.Command {
 	var o match.Options
 	command := &cobra.Command{

@@ -11,8 +11,6 @@ import (
 	"kith/pipeline/explain"
 )
 
-func init() { commands = append(commands, newExplain) }
-
 func newExplain() *cobra.Command {
 	var (
 		run pipeline.RunOptions

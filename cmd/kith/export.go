@@ -10,8 +10,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newExport) }
-
 func newExport() *cobra.Command {
 	var dir, output string
 	command := &cobra.Command{

@@ -11,8 +11,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newExtract) }
-
 func newExtract() *cobra.Command {
 	var o pipeline.ExtractOptions
 	o.MaxDamaged = 0.2

@@ -12,8 +12,6 @@ import (
 	"kith/propagate/links"
 )
 
-func init() { commands = append(commands, newFeatures) }
-
 func newFeatures() *cobra.Command {
 	var (
 		store pipeline.StoreOptions

@@ -12,8 +12,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newGenerate) }
-
 func newGenerate() *cobra.Command {
 	o := pipeline.GenerateOptions{Spec: generate.Spec{Shape: generate.Random, Nodes: 10_000}, Table: generate.Edges}
 	command := &cobra.Command{

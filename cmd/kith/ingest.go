@@ -11,8 +11,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newIngest) }
-
 func newIngest() *cobra.Command {
 	var (
 		store  pipeline.StoreOptions

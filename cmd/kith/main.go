@@ -33,14 +33,22 @@ func newRoot() *cobra.Command {
 		Use: "kith", Short: "Label the nodes of a graph from its links", Long: about,
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
 	}
+	cobra.EnableCommandSorting = false
+	group("Label a graph", newRun(), newIngest(), newUpdate(), newPropagate(), newExtract())
+	group("Judge the labels", newEval(), newCompare(), newExplain(), newSuggest(), newDiff(), newReport())
+	group("Measure the links", newRank(), newFeatures())
+	group("Look after a store", newStatus(), newVerify(), newExport(), newLabels(), newRollback(), newPrune())
+	group("Reproduce the paper", newGenerate(), newAnalyze(), newSimulate())
+	root.AddCommand(newVersion(), newMan())
 	return root
 }
-
-// commands holds the constructor of every command. Each file adds its own.
-var commands []func() *cobra.Command
 
 func main() { os.Exit(execute()) }
 

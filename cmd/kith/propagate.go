@@ -15,8 +15,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newPropagate) }
-
 func newPropagate() *cobra.Command {
 	var (
 		store pipeline.StoreOptions

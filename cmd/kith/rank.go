@@ -12,8 +12,6 @@ import (
 	"kith/propagate/links"
 )
 
-func init() { commands = append(commands, newRank) }
-
 func newRank() *cobra.Command {
 	var (
 		store pipeline.StoreOptions

@@ -10,8 +10,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newReport) }
-
 func newReport() *cobra.Command {
 	var (
 		run pipeline.RunOptions

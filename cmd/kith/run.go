@@ -11,8 +11,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newRun) }
-
 func newRun() *cobra.Command {
 	var (
 		store  pipeline.StoreOptions

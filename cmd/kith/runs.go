@@ -10,8 +10,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newLabels, newPrune, newRollback) }
-
 func newLabels() *cobra.Command {
 	var (
 		dir string

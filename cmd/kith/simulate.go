@@ -13,8 +13,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newSimulate) }
-
 func newSimulate() *cobra.Command {
 	var (
 		o     pipeline.SimulateOptions

@@ -10,8 +10,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newStatus) }
-
 func newStatus() *cobra.Command {
 	var dir string
 	command := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newSuggest) }
-
 func newSuggest() *cobra.Command {
 	var (
 		run pipeline.RunOptions

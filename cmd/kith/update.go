@@ -11,8 +11,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newUpdate) }
-
 func newUpdate() *cobra.Command {
 	var (
 		store   pipeline.StoreOptions

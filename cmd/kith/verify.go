@@ -10,8 +10,6 @@ import (
 	"kith/pipeline"
 )
 
-func init() { commands = append(commands, newVerify) }
-
 func newVerify() *cobra.Command {
 	var dir string
 	command := &cobra.Command{Use: "verify --store DIR", Short: "Check every checksum of a store; exit with code 1 if it is damaged"}

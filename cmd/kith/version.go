@@ -11,8 +11,6 @@ import (
 	"kith/store"
 )
 
-func init() { commands = append(commands, newVersion, newMan) }
-
 // release is set by scripts/release. Other builds go by what Go recorded.
 var release string
 
