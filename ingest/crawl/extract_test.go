@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -170,6 +171,7 @@ func TestStoppedRunLeavesNoPart(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { // as soon as the draft is there
 		for entries := []os.DirEntry(nil); len(entries) == 0 && ctx.Err() == nil; entries, _ = os.ReadDir(o.Dir) {
+			runtime.Gosched()
 		}
 		cancel()
 	}()

@@ -27,14 +27,14 @@ func (g piped) step(name, command string, targets ...target) benchmark {
 }
 
 // ingest includes the time that generate takes on the same cores.
-func (g piped) ingest(targets ...target) benchmark {
+func (g piped) ingest() benchmark {
 	run := fmt.Sprintf("kith ingest --store %s --memory %dMiB --edges %s --priors %s", g.store, g.memory, g.table("edges"), g.table("priors"))
-	return benchmark{name: "ingest, " + g.name, makes: g.store, run: run, rows: g.arcs, limit: writing, targets: targets}
+	return benchmark{name: "ingest, " + g.name, makes: g.store, run: run, rows: g.arcs, limit: writing}
 }
 
 // layout is the first propagate on the store. It leaves the layout for later ones.
-func (g piped) layout(targets ...target) benchmark {
-	c := g.step("layout and one SMP round", "propagate --method smp --rounds 1"+paperModel+briefly, targets...)
+func (g piped) layout() benchmark {
+	c := g.step("layout and one SMP round", "propagate --method smp --rounds 1"+paperModel+briefly)
 	c.makes, c.setup, c.limit = g.store+".laid", "rm -rf {"+g.store+"}/cache", writing
 	return c
 }
