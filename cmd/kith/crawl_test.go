@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -59,6 +61,9 @@ func TestExtractUnderXargs(t *testing.T) {
 }
 
 func TestBombsStayWithinTheBudget(t *testing.T) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector multiplies the resident set")
+	}
 	rig, megabyte := newFolder(t), strings.Repeat("a b ", 1<<18)
 	// The page of a gigabyte is one record in a thousand gzip members.
 	head := "HTTP/1.1 " + crawltest.HTML + "\r\n\r\n"
@@ -76,6 +81,9 @@ func TestBombsStayWithinTheBudget(t *testing.T) {
 	)
 	rig.write("a.warc.gz", long+strings.Repeat(others, 4))
 
+	// On Linux a child's peak starts at its parent's, so this one goes back to what is in use.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	command := rig.shell("exec kith extract a.warc.gz --out pages --memory 256MiB --threads 8 --json")
 	output, err := command.Output()
 	var summary struct{ Pages, Cut, Damaged int }

@@ -87,6 +87,8 @@ func Extract(ctx context.Context, b budget.Budget, sources []string, o Options) 
 		return Totals{}, err
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	b.Enforce(b.Memory / 8) // garbage fills the heap to its limit, and a large page overshoots that
 	workers := max(1, min(b.Threads, int(b.Working()/workerMemory)))
 	e := &extraction{Options: o, budget: b, recipe: recipeOf(o.Settings), free: make(chan *batch, batchesPerWorker*workers)}
 	e.work = make(chan *batch, cap(e.free))
