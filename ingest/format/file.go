@@ -86,7 +86,7 @@ func (f *file) firstLine() []byte {
 // skipLine uses up the first line of the sample.
 func (f *file) skipLine() { f.Skip(bytes.IndexByte(f.sample, '\n') + 1) }
 
-// longLine is the length past which a sampled line is not cut into words, each of which takes memory.
+// longLine is the length past which sampled text is neither copied nor cut into words, to bound its memory.
 const longLine = 64 << 10
 
 // sampleRows is the most rows that a layout is judged by.

@@ -116,7 +116,8 @@ func sampleOf(text []byte, line int64, d table.Dialect) (sample []sampleRow) {
 	for rows := table.NewRows(text, line, d); len(sample) < sampleRows && rows.Next(); {
 		row := sampleRow{line: rows.Line, remaining: len(rows.Data), cells: make([]string, rows.Width())}
 		for i := range row.cells {
-			if row.cells[i] = string(rows.Cells[i]); i < judgedColumns {
+			cell := rows.Cells[i]
+			if row.cells[i] = string(cell[:min(len(cell), longLine)]); i < judgedColumns {
 				row.kinds = append(row.kinds, kindOf(row.cells[i]))
 			}
 		}

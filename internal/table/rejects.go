@@ -10,6 +10,9 @@ import (
 	"kith/internal/budget"
 )
 
+// maxRejected is how much of a bad row is kept.
+const maxRejected = 64 << 10
+
 // rejects is the bad rows of one block.
 type rejects struct {
 	file  string
@@ -24,7 +27,7 @@ func (r *rejects) add(line int64, cause error, row []byte) {
 		r.line, r.cause = line, cause
 	}
 	r.text = binary.AppendUvarint(r.text, uint64(line))
-	r.text = appendSized(appendSized(r.text, []byte(cause.Error())), bytes.TrimSuffix(row, []byte("\r")))
+	r.text = appendSized(appendSized(r.text, []byte(cause.Error())), bytes.TrimSuffix(row[:min(len(row), maxRejected)], []byte("\r")))
 }
 
 func appendSized(dst, text []byte) []byte {
