@@ -1,6 +1,7 @@
 package propagate
 
 import (
+	"math"
 	"slices"
 
 	"kith/internal/exact"
@@ -19,7 +20,8 @@ type Replay struct {
 	rows
 	node         []float32 // its row
 	class, rival int
-	index        [256]int // of each type in Types
+	index        [256]int  // of each type in Types
+	gaps         []float64 // by Types, for graded messages
 
 	heard, told, next, cavity []float64
 }
@@ -29,6 +31,9 @@ func (t *Transcript) Replay(row []float32, class, rival int) *Replay {
 	r := &Replay{Transcript: t, rows: newRows(len(t.Model.Classes)), node: row, class: class, rival: rival}
 	for i, linkType := range t.Types {
 		r.index[linkType] = i
+		if t.Code != BP && t.Code != SMP {
+			r.gaps = append(r.gaps, widestGap(t.Matrices[i]))
+		}
 	}
 	n := min(r.width, r.classes)
 	r.heard, r.told, r.next, r.cavity = make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
@@ -115,7 +120,7 @@ func (r *Replay) Link(linkType shard.Type, neighbour []float32) float64 {
 // index, from a sender that took a stance after the other end had told it in.
 func (r *Replay) send(out []float64, sender []float32, stance int, in []float64, round, index int) {
 	weight, fields, wording := float64(sender[0]), sender[1+stance*r.width:], &r.Rounds[round]
-	if r.Code != BP && r.width > 1 {
+	if r.Code == SMP && r.width > 1 {
 		vote, second, lead := int(fields[0]), int(fields[1]), float64(fields[2])
 		if vote < r.classes && in[vote] > lead {
 			vote = second
@@ -129,7 +134,7 @@ func (r *Replay) send(out []float64, sender []float32, stance int, in []float64,
 	}
 	matrix := r.Matrices[index]
 	switch {
-	case r.Code != BP:
+	case r.Code != BP && r.width == 1:
 		out[0] = float64(wording.Values[index][r.Rounds[stance].Cuts.Symbol(r.cavity[0])])
 	case r.width == 1:
 		odds := exact.Exp2(min(max(r.cavity[0], -100), 100))
@@ -150,5 +155,17 @@ func (r *Replay) send(out []float64, sender []float32, stance int, in []float64,
 			}
 			out[a] = exact.Log2(chance)
 		}
+		if r.Code != BP {
+			r.grade(out, r.gaps[index])
+		}
+	}
+}
+
+// grade rounds a message as a gradedCode does, given the widest gap of its link.
+func (r *Replay) grade(message []float64, gap float64) {
+	best, top := slices.Max(message), float64(int(1)<<r.Code-1)
+	for class, bits := range message {
+		grade := min(math.Round(top*math.Sqrt((best-bits)/gap)), top) / top
+		message[class] = -gap * grade * grade
 	}
 }

@@ -59,7 +59,7 @@ func TestReplayAddsUp(t *testing.T) {
 	for _, c := range []struct {
 		classes int
 		code    Code
-	}{{2, BP}, {5, BP}, {2, SMP}, {5, SMP}, {2, 3}} {
+	}{{2, BP}, {5, BP}, {2, SMP}, {5, SMP}, {2, 3}, {5, 3}} {
 		for _, rounds := range []int{0, 1, 6} {
 			t.Run(fmt.Sprint(c, rounds), func(t *testing.T) {
 				rng, k := rand.New(rand.NewPCG(5, 6)), c.classes
