@@ -84,7 +84,7 @@ func TestReplayOfDampedRounds(t *testing.T) {
 	}
 }
 
-// A large graph keeps one round, from which the earlier ones are estimated.
+// The rounds before a trace begins are estimated from its first.
 func TestReplayOfShortTrace(t *testing.T) {
 	for _, k := range []int{2, 5} {
 		p, m := planted(4, k, 1000, 5000, 0.6, 0.35), tuned(model.Symmetric(classNames(k), 0.6, 0.35))

@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// tracedNumbers bounds a trace of several rounds. A larger graph keeps one round.
+	// tracedNumbers bounds a trace of more than leastTraced rounds. Those two have
+	// what a neighbour believed, and what the node had told it.
 	tracedNumbers = 1 << 20
+	leastTraced   = 2
 	tracedRounds  = 32
 )
 
@@ -91,7 +93,7 @@ func (tr *Trace) begin(in *inference) (err error) {
 
 func (tr *Trace) allocate(in *inference) (err error) {
 	// The stances of the last round were heard by nobody, and take one more place.
-	kept := min(max(tracedNumbers/(in.graph.Nodes*in.width), 1), cmp.Or(tr.mostRounds, tracedRounds), max(in.Rounds, 1))
+	kept := min(max(tracedNumbers/(in.graph.Nodes*in.width), leastTraced), cmp.Or(tr.mostRounds, tracedRounds), max(in.Rounds, 1))
 	if tr.from = in.round; in.Tolerance == 0 && in.Watch == nil {
 		tr.from = max(in.round, in.Rounds-kept)
 	}
