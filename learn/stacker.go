@@ -54,6 +54,9 @@ func (t *Task) newStacker(ctx context.Context, method string, columns int) (*sta
 		return nil, err
 	}
 	s.stack.Positives = s.lesson.positives
+	if s.coverage.Scarce != nil {
+		s.training.Coverage = &s.coverage
+	}
 	s.deal(folds)
 	return s, nil
 }
@@ -252,7 +255,7 @@ func (s *stacker) finish(ctx context.Context, t trained) (*Result, error) {
 	s.stack.Stages = append(s.stack.Stages, t.stage)
 	s.training.Learner, s.training.Rows, s.training.Signals = cmp.Or(s.Learner, blendLearner), len(s.lesson.nodes), t.importance
 	if t.Scarce != nil {
-		s.coverage.Scores, s.training.Coverage = t.covered, &s.coverage
+		s.coverage.Scores = t.covered
 	}
 	if err := s.endTraining(); err != nil {
 		return nil, err
