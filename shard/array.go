@@ -21,6 +21,7 @@ type array struct {
 	size   int64
 	mapped []byte
 	file   *os.File
+	direct *os.File // the same file past the kernel's cache, or nil
 
 	mu sync.Mutex
 	// written holds the checksum of each write to the file, by offset, so that
@@ -64,10 +65,12 @@ func (a *array) renew() error {
 	if !a.saved {
 		return nil
 	}
-	if err := a.file.Close(); err != nil {
-		return err
+	bypassed := a.direct != nil
+	err := errors.Join(a.closeFile(), a.newFile())
+	if err == nil && bypassed {
+		a.bypassCache()
 	}
-	return a.newFile()
+	return err
 }
 
 // adopt makes an array of a file that will not change, mapped if it fits.
@@ -90,15 +93,22 @@ func (a *array) writeAt(b []byte, offset int64) error {
 	return err
 }
 
-// writeExtent is writeAt for arrays that a checkpoint may save.
-func (a *array) writeExtent(b []byte, offset int64) error {
-	if a.mapped == nil {
-		extent := Extent{offset, int64(len(b)), crc32.Checksum(b, castagnoli)}
-		a.mu.Lock()
-		a.written[offset] = extent
-		a.mu.Unlock()
+// noteExtent keeps the checksum of a write to the file.
+func (a *array) noteExtent(b []byte, offset int64) {
+	extent := Extent{offset, int64(len(b)), crc32.Checksum(b, castagnoli)}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.written[offset] = extent
+}
+
+func (a *array) closeFile() (err error) {
+	for _, file := range []*os.File{a.file, a.direct} {
+		if file != nil {
+			err = errors.Join(err, file.Close())
+		}
 	}
-	return a.writeAt(b, offset)
+	a.file, a.direct = nil, nil
+	return err
 }
 
 func (a *array) close() error {
@@ -106,15 +116,12 @@ func (a *array) close() error {
 		return nil
 	}
 	a.space.dismiss(a)
-	var errs []error
+	err := a.closeFile()
 	if a.mapped != nil {
-		errs = append(errs, unix.Munmap(a.mapped))
+		err = errors.Join(err, unix.Munmap(a.mapped))
 	}
-	if a.file != nil {
-		errs = append(errs, a.file.Close())
-	}
-	a.mapped, a.file = nil, nil
-	return errors.Join(errs...)
+	a.mapped = nil
+	return err
 }
 
 // View returns bytes as the values that they hold. T has no pointers.

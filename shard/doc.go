@@ -31,4 +31,5 @@
 //
 // An array is mapped whole while the budget has room. Otherwise it is a file,
 // of which each worker maps the pieces that it needs and then lets them go.
+// Where the kernel could not cache the files either, large pieces use direct I/O.
 package shard

@@ -41,6 +41,11 @@ func (l *Layout) NewMessages(ctx context.Context, bits int) (*Messages, error) {
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
+	if !inMemory && l.size()+2*size > cacheRoom()-l.space.budget.Memory/2 {
+		for _, a := range []*array{l.data, m.current, m.next} {
+			a.bypassCache()
+		}
+	}
 	for worker := range l.space.Workers() {
 		m.sweeper = append(m.sweeper, newSweeper(m, worker))
 	}
@@ -95,7 +100,7 @@ func (m *Messages) cutShards(inMemory bool) (size int64) {
 		}
 		m.order = append(m.order, len(m.shards))
 		m.shards = append(m.shards, shard{first, end, size, !inMemory && m.footprint(between(first, end)) > window})
-		size += (m.bound(between(first, end)) + pageSize - 1) / pageSize * pageSize
+		size += wholePages(m.bound(between(first, end)))
 		first = end
 	}
 	// A hub's shard goes first, lest it run on alone at the end.

@@ -109,7 +109,7 @@ func (s *sweeper) sweep(ctx context.Context, index int) error {
 		return s.sweepOversized(ctx, index, records)
 	}
 	s.rewind(index)
-	s.load(records, starts[shard.first].Ends, s.steps)
+	s.load(records, starts[shard.first].Ends, s.steps, s.window.writePages)
 	for tile := shard.first; tile < shard.end; tile++ {
 		n := starts[tile+1].Runs - starts[tile].Runs
 		s.locate(records[:n])
@@ -141,7 +141,7 @@ func (s *sweeper) sweepOversized(ctx context.Context, index int, records []recor
 				batch = batch.plus(span{1, int64(rest[batch.Runs].length)})
 			}
 			err := s.window.within(func() error {
-				s.load(rest[:batch.Runs], end, steps)
+				s.load(rest[:batch.Runs], end, steps, s.window.write)
 				s.locate(rest[:batch.Runs])
 				step()
 				return ctx.Err()
@@ -177,7 +177,8 @@ func (s *sweeper) rewind(index int) {
 }
 
 // load brings in what the next runs of the shard need, and sets the cursors.
-func (s *sweeper) load(records []record, firstEnd int64, steps Steps) {
+func (s *sweeper) load(records []record, firstEnd int64, steps Steps, write func(*array, int64, int64) []byte) {
+	defer s.window.await()
 	clear(s.cursor)
 	var ends, total int64
 	for _, r := range records {
@@ -187,13 +188,13 @@ func (s *sweeper) load(records []record, firstEnd int64, steps Steps) {
 	}
 	var out []byte
 	if steps&Send != 0 {
-		out = s.window.write(s.next, s.to, total)
+		out = write(s.next, s.to, total)
 		s.to += total
 	}
 	l := s.layout
-	s.positions = View[uint16](s.window.read(l.data, l.positionsAt(firstEnd), ends*positionSize))
+	s.positions = View[uint16](s.window.fetch(l.data, l.positionsAt(firstEnd), ends*positionSize))
 	if l.Weighted {
-		s.weights = View[float32](s.window.read(l.data, l.weightsAt(firstEnd), ends*weightSize))
+		s.weights = View[float32](s.window.fetch(l.data, l.weightsAt(firstEnd), ends*weightSize))
 	}
 	for t, other := range s.shards {
 		var size int64
@@ -201,7 +202,7 @@ func (s *sweeper) load(records []record, firstEnd int64, steps Steps) {
 			s.cursor[tile], size = size, size+s.cursor[tile]
 		}
 		if steps&Receive != 0 {
-			s.inbox[t] = s.window.read(s.current, s.from[t], size)
+			s.inbox[t] = s.window.fetch(s.current, s.from[t], size)
 			s.from[t] += size
 		}
 		if steps&Send != 0 {
@@ -254,16 +255,21 @@ func (s *sweeper) prefetch(index int) {
 	if shard.oversized {
 		return
 	}
-	if first, end := l.Starts[shard.first].Ends, l.Starts[shard.end].Ends; l.data.mapped == nil {
-		prefetch(l.data.file, l.positionsAt(first), (end-first)*positionSize)
-	}
+	first, end := l.Starts[shard.first], l.Starts[shard.end]
+	l.data.prefetch(l.positionsAt(first.Ends), (end.Ends-first.Ends)*positionSize)
 	if s.current.mapped == nil && s.steps&Receive != 0 {
 		_ = s.window.within(func() error { // an error stays with the window
 			rows := s.pieceRows(index, 2)
 			for t, offset := range rows[:len(s.shards)] {
-				prefetch(s.current.file, offset, rows[len(s.shards)+t]-offset)
+				s.current.prefetch(offset, rows[len(s.shards)+t]-offset)
 			}
 			return nil
 		})
+	}
+}
+
+func (a *array) prefetch(offset, n int64) {
+	if a.mapped == nil && !a.bypasses(n) {
+		prefetch(a.file, offset, n)
 	}
 }

@@ -185,6 +185,13 @@ func TestSweepIsTheSameUnderEveryArrangement(t *testing.T) {
 	}
 }
 
+func TestDirectIOChangesNothing(t *testing.T) {
+	defer func(least int64) { leastDirect, cacheRoom = least, availableMemory }(leastDirect)
+	leastDirect, cacheRoom = 1000, func() int64 { return 0 }
+	t.Run("sweeps", TestSweepIsTheSameUnderEveryArrangement)
+	t.Run("checkpoints", TestSavedMessagesOutliveLaterSweeps)
+}
+
 func flipByte(t *testing.T, path string) {
 	data, err := os.ReadFile(path)
 	must(t, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -33,5 +34,24 @@ func linkableTempFile(b budget.Budget) (*os.File, error) {
 }
 
 func link(f *os.File, path string) error {
-	return unix.Linkat(unix.AT_FDCWD, fmt.Sprintf("/proc/self/fd/%d", f.Fd()), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
+	return unix.Linkat(unix.AT_FDCWD, pathOf(f), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
+}
+
+func pathOf(f *os.File) string { return fmt.Sprintf("/proc/self/fd/%d", f.Fd()) }
+
+// openDirect opens a file again for direct I/O, or returns nil.
+func openDirect(f *os.File) *os.File {
+	direct, _ := os.OpenFile(pathOf(f), os.O_RDWR|unix.O_DIRECT, 0)
+	return direct
+}
+
+// availableMemory returns what other processes leave of the machine or the container.
+func availableMemory() int64 {
+	info, _ := os.ReadFile("/proc/meminfo")
+	_, line, _ := strings.Cut(string(info), "MemAvailable:")
+	var kibibytes int64
+	if _, err := fmt.Sscan(line, &kibibytes); err != nil {
+		return budget.Machine()
+	}
+	return min(kibibytes<<10, budget.Machine())
 }

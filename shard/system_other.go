@@ -20,3 +20,7 @@ func prefetch(*os.File, int64, int64) {}
 func linkableTempFile(b budget.Budget) (*os.File, error) { return b.TempFile() }
 
 func link(*os.File, string) error { return errors.ErrUnsupported }
+
+func openDirect(*os.File) *os.File { return nil }
+
+func availableMemory() int64 { return budget.Machine() }

@@ -22,14 +22,9 @@ type window struct {
 	touched int64 // the most of buffer that was ever used, and so is resident
 	pieces  [][]byte
 	mapped  int64 // bytes in pieces
-	writes  []pendingWrite
+	reads   []transfer
+	writes  []transfer
 	err     error
-}
-
-type pendingWrite struct {
-	to     *array
-	offset int64
-	data   []byte
 }
 
 type mark struct {
@@ -86,7 +81,7 @@ func (w *window) write(a *array, offset, n int64) []byte {
 		return a.mapped[offset:][:n:n]
 	}
 	b := w.take(n)
-	w.writes = append(w.writes, pendingWrite{a, offset, b})
+	w.writes = append(w.writes, transfer{array: a, offset: offset, data: b})
 	return b
 }
 
@@ -99,7 +94,7 @@ func (w *window) release(m mark) error {
 	}
 	for _, write := range w.writes[m.writes:] {
 		if w.err == nil && len(write.data) > 0 {
-			w.err = write.to.writeExtent(write.data, write.offset)
+			w.err = write.write()
 		}
 	}
 	clear(w.writes[m.writes:])
