@@ -2,6 +2,7 @@ package propagate
 
 import (
 	"context"
+	"math"
 	"sync/atomic"
 
 	"kith/internal/vec"
@@ -71,7 +72,7 @@ func (f *flooder) Settle(t *shard.Tile) {
 	}
 	before, after, spread := f.reached.Read(t), f.reached.Write(t), false
 	for v, reached := range before {
-		if f.tally.Take(uint16(v)) > 0 && !reached {
+		if f.tally.Take(uint16(v), math.MaxUint32) > 0 && !reached {
 			reached, spread, f.choices[v] = true, true, vec.OneAfterZero|vec.OneAfterOne
 		}
 		after[v] = reached

@@ -12,35 +12,39 @@ type bitCoder struct {
 	*levelCode
 	tallies []vec.Tally                // by group
 	choices [][vec.TileSize]vec.Choice // by group
-	sums    []int64
 	zeros   []byte
 }
 
 func newBitCoder(c *levelCode) *bitCoder {
 	return &bitCoder{
 		levelCode: c, tallies: make([]vec.Tally, len(c.groups)), choices: make([][vec.TileSize]vec.Choice, len(c.groups)),
-		sums: make([]int64, c.in.graph.TileSize()), zeros: make([]byte, vec.TileSize/8),
+		zeros: make([]byte, vec.TileSize/8),
 	}
 }
 
 func (c *bitCoder) Receive(run shard.Run, in []byte) { c.tallies[c.group[run.Type]].Count(run.At, in) }
 
 func (c *bitCoder) collect(t *shard.Tile, heard []float32) {
-	column, groups, sums := c.in.degrees.ByType, len(c.groups), c.sums[:len(heard)]
-	if groups == 1 {
-		column = c.in.degrees.Total
-	}
-	degrees := column.Read(t)
-	clear(sums)
-	for group, values := range c.values {
-		tally, zero, step := &c.tallies[group], int64(values[0]), int64(values[1])-int64(values[0])
-		for v := range sums {
-			sums[v] += zero*int64(degrees[v*groups+group]) + step*tally.Take(uint16(v))
+	if len(c.groups) == 1 {
+		tally, zero, one := &c.tallies[0], int64(c.values[0][0]), int64(c.values[0][1])
+		for v, degree := range c.in.degrees.Total.Read(t)[:len(heard)] {
+			heard[v] = float32(worth(tally, v, degree, zero, one)) / vec.Unit
 		}
+		return
 	}
-	for v, sum := range sums {
+	degrees := c.in.degrees.ByType.Read(t)
+	for v := range heard {
+		var sum int64
+		for group, degree := range degrees[v*len(c.groups):][:len(c.groups)] {
+			sum += worth(&c.tallies[group], v, degree, int64(c.values[group][0]), int64(c.values[group][1]))
+		}
 		heard[v] = float32(sum) / vec.Unit
 	}
+}
+
+// worth adds up the values of the bits that a node has received.
+func worth(tally *vec.Tally, v int, degree uint32, zero, one int64) int64 {
+	return zero*int64(degree) + (one-zero)*tally.Take(uint16(v), degree)
 }
 
 func (c *bitCoder) load(tile settled) {

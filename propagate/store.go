@@ -33,7 +33,8 @@ func (s StoredGraph) Disk(space *shard.Space, bits int) int64 {
 	perNode := int64(28 + 4*(3*s.Width+2*max(s.Width, 2)))
 	edges, shape := s.Snapshot.Counts().Edges, s.Shape()
 	layout := shape.Bytes(edges)
-	scratch := int64(shape.Nodes)*perNode + 2*2*edges*int64(bits)/8
+	buffer := 2 * edges * int64(bits) / 8
+	scratch := int64(shape.Nodes)*perNode + 2*buffer
 	switch {
 	case space.Fits(layout + scratch):
 		if s.CacheDir == "" {
@@ -41,7 +42,10 @@ func (s StoredGraph) Disk(space *shard.Space, bits int) int64 {
 		}
 		scratch = 0
 	case s.CacheDir != "":
-		scratch += scratch / 2 // a checkpoint keeps a third buffer
+		scratch += buffer // a checkpoint keeps a third
+	}
+	if s.CacheDir != "" {
+		scratch += int64(shape.Nodes * 4 * (2 + 4*s.Width)) // the trace, and the kept run
 	}
 	return max(layout-s.cache().Size(), 0) + scratch
 }

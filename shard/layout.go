@@ -27,7 +27,7 @@ func ShapeFor(nodes int, edges int64, width int) Shape {
 		cachedSums = 1 << 15 // fit the second-level cache beside the streams
 		mostSums   = 1 << 18
 		leastTiles = 32  // keep the workers of a small graph busy
-		leastBlock = 512 // ends between two tiles, below which runs cost more than cache misses
+		leastBlock = 256 // ends between two tiles, below which runs cost more than cache misses
 	)
 	tileBits := max(curve.CellBits, min(bits.Len(uint(cachedSums/width))-1, bits.Len(uint(nodes/leastTiles))))
 	for tileBits < 16 && width<<(tileBits+1) <= mostSums {

@@ -15,10 +15,13 @@ type Tally struct {
 	high [TileSize]uint32
 }
 
-// Take returns the count of the node at a position and resets it.
-func (t *Tally) Take(position uint16) int64 {
-	n := int64(t.high[position])<<8 | int64(t.low[position])
-	t.low[position], t.high[position] = 0, 0
+// Take returns the count of the node at a position, which has received at most so many
+// messages, and resets it.
+func (t *Tally) Take(position uint16, messages uint32) int64 {
+	n := int64(t.low[position])
+	if t.low[position] = 0; messages > 255 {
+		n, t.high[position] = n|int64(t.high[position])<<8, 0
+	}
 	return n
 }
 

@@ -131,7 +131,7 @@ func TestBits(t *testing.T) {
 			}
 		}
 		for position, want := range ones {
-			if got := tally.Take(uint16(position)); got != want {
+			if got := tally.Take(uint16(position), uint32(n)); got != want {
 				t.Fatalf("of %d messages node %d counted %d, want %d", n, position, got, want)
 			}
 		}
