@@ -34,11 +34,37 @@ type benchmark struct {
 	name, makes string
 	setup, run  string // only run is timed
 	// rounds, if set, are two values of $ROUNDS, and the case's time is that of one round.
-	rounds  [2]int
+	rounds [2]int
+	// part, if set, takes the time of one stage from another case, and runs nothing.
+	part    *part
 	twice   bool   // at least, since the first try may have to lay the graph out
 	rows    string // arcs or rows, written as in a command
 	limit   limit
 	targets []target
+}
+
+// part is a stage whose time kith prints, over the number of its rounds.
+type part struct {
+	of, stage string
+	rounds    float64
+}
+
+// stage returns a case for one stage of c.
+func (c benchmark) stage(name, stage string, rounds float64, targets ...target) benchmark {
+	return benchmark{name: name, part: &part{c.name, stage, rounds}, rows: c.rows, targets: targets}
+}
+
+func (b *bench) timePart(p *part) (usage, error) {
+	whole := b.result(p.of)
+	if whole.err != nil {
+		return usage{}, whole.err
+	}
+	match := regexp.MustCompile(`(?m)^` + p.stage + `: ([\d.]+) s$`).FindStringSubmatch(whole.remarks)
+	if match == nil {
+		return usage{}, fmt.Errorf("%q printed no time for %q", p.of, p.stage)
+	}
+	seconds, err := strconv.ParseFloat(match[1], 64)
+	return usage{seconds: seconds / p.rounds, peak: whole.peak}, err
 }
 
 // result is the best time of a case, and what goes with it.
@@ -139,6 +165,9 @@ func (b *bench) measure(c benchmark) *result {
 
 // time tries a case again while it has taken under a second, or a few if it has a target.
 func (b *bench) time(c benchmark) (usage, error) {
+	if c.part != nil {
+		return b.timePart(c.part)
+	}
 	_, err := b.expand(c.setup + c.run)
 	if err != nil {
 		return usage{}, err
@@ -176,7 +205,7 @@ func (b *bench) time(c benchmark) (usage, error) {
 
 func perRound(few, many usage, rounds int) usage {
 	n := float64(rounds)
-	return usage{(many.seconds - few.seconds) / n, max(few.peak, many.peak), (many.read - few.read) / n, (many.written - few.written) / n}
+	return usage{seconds: (many.seconds - few.seconds) / n, peak: max(few.peak, many.peak), read: (many.read - few.read) / n, written: (many.written - few.written) / n}
 }
 
 func (b *bench) try(c benchmark, rounds int) (usage, error) {

@@ -18,11 +18,12 @@ import (
 // diskReserve is the space that no case may take.
 const diskReserve = 10e9
 
-// usage is what a command took. All but the time are in bytes.
+// usage is what a command took. Its sizes are in bytes.
 type usage struct {
 	seconds       float64
 	peak          float64 // the resident set of its largest process
 	read, written float64 // from and to the device
+	remarks       string  // its standard error
 }
 
 // shell runs lines of bash in the folder of the cases, and returns what they print.
@@ -57,7 +58,7 @@ func (b *bench) shell(lines string) (usage, []byte, error) {
 	}
 	const block = 512
 	u := command.ProcessState.SysUsage().(*syscall.Rusage)
-	return usage{seconds, float64(u.Maxrss << 10), float64(u.Inblock * block), float64(u.Oublock * block)}, stdout.Bytes(), nil
+	return usage{seconds, float64(u.Maxrss << 10), float64(u.Inblock * block), float64(u.Oublock * block), stderr.String()}, stdout.Bytes(), nil
 }
 
 // watch stops a command that fills the disk, or whose ballast is gone.
