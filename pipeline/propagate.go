@@ -139,7 +139,7 @@ func (e *engine) label(ctx context.Context, method learn.Method, task *learn.Tas
 		return run, err
 	}
 	classes := task.Evidence.Classes
-	positive, err := positiveOf(classes, o.Output.Reading.Positive, func(class int) float64 { return a.BaseRates[classes[class]] })
+	positive, err := learn.PositiveOf(classes, o.Output.Reading.Positive, func(class int) float64 { return a.BaseRates[classes[class]] })
 	if err != nil {
 		return run, err
 	}
@@ -166,5 +166,3 @@ func (e *engine) label(ctx context.Context, method learn.Method, task *learn.Tas
 	}
 	return run, err
 }
-
-var positiveOf = learn.PositiveOf

@@ -11,6 +11,7 @@ import (
 	"kith/internal/fault"
 	"kith/internal/progress"
 	"kith/internal/table"
+	"kith/learn"
 	"kith/propagate"
 	"kith/propagate/links"
 	"kith/shard"
@@ -174,7 +175,7 @@ func labelsOf(s *store.Snapshot, class int) int64 {
 // not tell, and the number of labels of other classes.
 func badClass(s *store.Snapshot, named string) (bad int, others int64, err error) {
 	labels := propagate.Total(s.Counts().Given) + propagate.Total(s.Counts().Assumed)
-	bad, err = positiveOf(s.Classes(), named, func(class int) float64 { return float64(labelsOf(s, class)) })
+	bad, err = learn.PositiveOf(s.Classes(), named, func(class int) float64 { return float64(labelsOf(s, class)) })
 	if err != nil || bad < 0 || labels == 0 {
 		return -1, 0, err
 	}

@@ -13,6 +13,7 @@ import (
 	"kith/internal/budget"
 	"kith/internal/fault"
 	"kith/internal/safefile"
+	"kith/learn"
 	"kith/pipeline/explain"
 	"kith/pipeline/history"
 	"kith/propagate"
@@ -52,7 +53,7 @@ func Report(ctx context.Context, b budget.Budget, kept RunOptions, o ReportOptio
 	defer r.Close()
 	page, err := pageOf(run)
 	if err == nil && o.Positive != "" {
-		page.Positive, err = positiveOf(page.Classes, o.Positive, nil)
+		page.Positive, err = learn.PositiveOf(page.Classes, o.Positive, nil)
 	}
 	if err != nil {
 		return summary, err

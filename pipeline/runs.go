@@ -8,6 +8,7 @@ import (
 
 	"kith/internal/budget"
 	"kith/internal/fault"
+	"kith/learn"
 	"kith/pipeline/history"
 	"kith/shard"
 	"kith/store"
@@ -105,7 +106,7 @@ func Labels(ctx context.Context, b budget.Budget, dir string, number int, o Labe
 	}
 	positive := run.Record.Positive
 	if named := o.Output.Reading.Positive; named != "" {
-		if positive, err = positiveOf(labels.Classes, named, nil); err != nil {
+		if positive, err = learn.PositiveOf(labels.Classes, named, nil); err != nil {
 			return summary, err
 		}
 	}
