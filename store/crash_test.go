@@ -73,6 +73,14 @@ func eachStory(t *testing.T, test func(*testing.T, story)) {
 	}
 }
 
+// stride is the step between the faults that a test tries: it tries all unless it must be short.
+func stride() int {
+	if testing.Short() {
+		return 5
+	}
+	return 1
+}
+
 func synced(disk *vfs.MemFS) *vfs.MemFS { return disk.CrashClone(vfs.CrashCloneCfg{}) }
 
 // recovers checks that the store is as before or as after, and that the next job
@@ -104,19 +112,25 @@ func (s story) recovers(t *testing.T, disk vfs.FS, when string) (committed bool)
 func TestPowerCutAtEveryWrite(t *testing.T) {
 	eachStory(t, func(t *testing.T, s story) {
 		var mutex sync.Mutex
-		cuts := map[string]*vfs.MemFS{}
+		cuts, writes := map[string]*vfs.MemFS{}, 0
 		r := rand.New(rand.NewPCG(1, 1))
 		must(t, nightlyJob(t, errorfs.Wrap(s.disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
 			mutex.Lock()
 			defer mutex.Unlock()
-			if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
+			if op.Kind.ReadOrWrite() != errorfs.OpIsWrite {
+				return nil
+			}
+			if writes++; writes%stride() == 0 {
 				for _, kept := range []int{0, 50, 100} { // all is kept when only the process dies
-					when := fmt.Sprintf("after a cut at write %d (%s) that keeps %d%%", len(cuts)/3, op.Path, kept)
+					when := fmt.Sprintf("after a cut at write %d (%s) that keeps %d%%", writes, op.Path, kept)
 					cuts[when] = s.disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: kept, RNG: r})
 				}
 			}
 			return nil
 		})), s.night))
+		if testing.Short() { // the last cut may have come before the commit
+			cuts["after a cut at the end"] = synced(s.disk)
+		}
 		outcomes := map[bool]int{}
 		for when, disk := range cuts {
 			outcomes[s.recovers(t, disk, when)]++
@@ -130,7 +144,7 @@ func TestPowerCutAtEveryWrite(t *testing.T) {
 func TestErrorAtEveryWrite(t *testing.T) {
 	eachStory(t, func(t *testing.T, s story) {
 		for _, lasting := range []bool{false, true} {
-			for n, reached := int64(1), true; reached; n++ {
+			for n, reached := int64(1), true; reached; n += int64(stride()) {
 				var writes atomic.Int64
 				disk := synced(s.disk)
 				err := nightlyJob(t, errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
@@ -167,7 +181,7 @@ func TestDamageIsNamed(t *testing.T) {
 	for _, path := range paths {
 		whole := got(io.ReadAll(got(disk.Open(path))(t)))(t)
 		versions := [][]byte{nil, whole[:len(whole)/2]} // removed, cut short
-		for range min(len(whole), 30) {
+		for range min(len(whole), 30/stride()) {
 			flipped := slices.Clone(whole)
 			flipped[r.IntN(len(whole))] ^= 1 << r.IntN(8)
 			versions = append(versions, flipped)
