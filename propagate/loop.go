@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"kith/internal/progress"
+	"kith/internal/vec"
 	"kith/shard"
 )
 
@@ -44,6 +45,9 @@ func Iterate[N any](ctx context.Context, g *Graph, loop Loop, p Process[N]) (rou
 	kernels := make([]shard.Kernel, g.Space().Workers())
 	for i := range kernels {
 		kernels[i] = p.Kernel()
+		if r, is := kernels[i].(recycler); is && g.TileSize() < vec.TileSize {
+			defer r.Recycle(g.TileSize())
+		}
 	}
 	save := func(round int, how urgency) error {
 		if loop.Checkpoint == nil || round < 0 {
@@ -77,6 +81,9 @@ func Iterate[N any](ctx context.Context, g *Graph, loop Loop, p Process[N]) (rou
 		}
 	}
 }
+
+// recycler is a kernel whose memory can serve another, once it has cleared the rows of so many nodes.
+type recycler interface{ Recycle(nodes int) }
 
 func (l Loop) steps(round int) (steps shard.Steps) {
 	if round > 0 || l.Bits == 0 {

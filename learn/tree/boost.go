@@ -17,8 +17,8 @@ const (
 	// The rounds are judged on one of so many folds, or on as many as it takes to
 	// hold back judgingRows outside the commonest class.
 	folds, judgingRows = 5, 120
-	// fewRounds serve a set of under fewRows, too small to hold any back.
-	fewRounds, fewRows = 30, 50
+	// fewRounds serve a set of under fewRows, whose folds are too small to tell rounds apart.
+	fewRounds, fewRows = 30, 128
 	// A set of up to refitRows rows is too small to spare any: once the rounds
 	// are chosen, it is trained on again, whole.
 	refitRows = 1 << 15

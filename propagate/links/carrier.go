@@ -63,19 +63,48 @@ type carrier struct {
 	// the senders. Directions may share one slice.
 	sums    [directions][]int64
 	weighed []float32
+	memory  *tables
+	home    *sync.Pool
+}
+
+// spares holds the carriers of ended loops, by stride and then by their number of
+// planes of sums. The kernels index whole tiles, so on a graph of less than one,
+// new tables would cost more than the sweeps that use them.
+var spares [Lanes + 1][directions + 1]sync.Pool
+
+// tables are the memory of a carrier.
+type tables struct {
+	rows   []float32
+	planes []int64
 }
 
 // newCarrier keeps the sums of each direction apart, or pools them.
 func newCarrier(arcs Arcs, to Side, g group, apart bool) carrier {
-	c := carrier{Arcs: arcs, to: to, stride: g.stride(), table: make([]float32, vec.TileSize*g.stride())}
-	var sums []int64
-	for d := range shard.Direction(directions) {
-		if sums == nil || apart && to.mirror().has(d) {
-			sums = make([]int64, len(c.table))
+	var plane [directions]int
+	for d := shard.Direction(1); d < directions; d++ {
+		if plane[d] = plane[d-1]; apart && to.mirror().has(d) {
+			plane[d]++
 		}
-		c.sums[d] = sums
+	}
+	size, planes := vec.TileSize*g.stride(), plane[directions-1]+1
+	c := carrier{Arcs: arcs, to: to, stride: g.stride(), home: &spares[g.stride()][planes]}
+	if c.memory, _ = c.home.Get().(*tables); c.memory == nil {
+		c.memory = &tables{make([]float32, size), make([]int64, planes*size)}
+	}
+	c.table = c.memory.rows
+	for d := range c.sums {
+		c.sums[d] = c.memory.planes[plane[d]*size:][:size]
 	}
 	return c
+}
+
+// Recycle leaves the tables, blank again, to the next loop.
+func (c *carrier) Recycle(nodes int) {
+	clear(c.table[:nodes*c.stride])
+	for _, sums := range c.sums {
+		clear(sums[:nodes*c.stride])
+	}
+	c.home.Put(c.memory)
 }
 
 // weighs reports whether the end that sends along a link of this type applies
