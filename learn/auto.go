@@ -212,6 +212,9 @@ func (s *stacker) linkStage(first trained) (st stage, costly []string) {
 	}
 	if first.stage != nil || s.hasPriors() {
 		st.Signals, costly = append(st.Signals, neighbourOpinions), append(costly, smoothedOpinions)
+		if len(s.stack.Classes) > 2 { // the blend has a member for it
+			costly = append(costly, walkedOpinions)
+		}
 	}
 	if s.hasPriors() {
 		costly = append(costly, smoothedResiduals)

@@ -41,6 +41,10 @@ func (s *stacker) committee(columns []string) committee {
 	}[name]
 	if p := pairingOf(columns, s.stack.Classes); name == blendLearner && p.Classes > 2 && len(p.Groups) > 1 {
 		c = committee{extra, batch, symmetricLearner{p, tree.Extra{Seed: s.Seed}}, symmetricLearner{p, tree.Boosted{Seed: s.Seed}}, symmetricLearner{p, batch}}
+		// With few labels, a model of two signals can beat all that have many to weigh.
+		if slices.Contains(columns, walkColumns+s.stack.Classes[0]) {
+			c = append(c, symmetricLearner{p.only(columns, walkColumns, priorColumns, opinionColumns), batch})
+		}
 	}
 	switch {
 	case !slices.Contains(columns, sparseColumns) || name == linearLearner || name == onlineLearner:

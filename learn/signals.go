@@ -30,10 +30,11 @@ const (
 	smoothedResiduals    = "smoothed residuals"
 	smoothedOpinions     = "smoothed opinions"
 	seededWalks          = "seeded walks"
+	walkedOpinions       = "walked opinions"
 )
 
-// beliefColumns starts the names of the columns that hold BP's answer.
-const beliefColumns = "belief "
+// These start the names of the columns that hold BP's answer, what a walk brings, and a node's own prior and opinion.
+const beliefColumns, walkColumns, priorColumns, opinionColumns = "belief ", "arrivals of ", "prior ", "opinion "
 
 // signal says how some columns are computed.
 type signal struct {
@@ -45,10 +46,10 @@ type signal struct {
 func signalNamed(name string) (found signal, known bool) {
 	found, known = map[string]signal{
 		ownPriors: {true, func(s *stacker, ctx context.Context, _ *stage, _ view) ([]block, error) {
-			return s.bitsOf(ctx, "prior ", view{Evidence: s.Evidence})
+			return s.bitsOf(ctx, priorColumns, view{Evidence: s.Evidence})
 		}},
 		ownOpinion: {false, func(s *stacker, ctx context.Context, _ *stage, v view) ([]block, error) {
-			return s.bitsOf(ctx, "opinion ", v)
+			return s.bitsOf(ctx, opinionColumns, v)
 		}},
 		linkFeatures:         {true, (*stacker).linkFeatures},
 		degrees:              {true, (*stacker).degrees},
@@ -62,6 +63,7 @@ func signalNamed(name string) (found signal, known bool) {
 		smoothedResiduals:    {false, (*stacker).smoothedResiduals},
 		smoothedOpinions:     {false, (*stacker).smoothedOpinions},
 		seededWalks:          {false, (*stacker).seededWalks},
+		walkedOpinions:       {false, (*stacker).walkedOpinions},
 	}[name]
 	return found, known
 }

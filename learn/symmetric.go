@@ -35,6 +35,17 @@ func pairingOf(columns, classes []string) *pairing {
 	return p
 }
 
+// only returns the pairing of the groups whose names start in one of some ways.
+func (p *pairing) only(columns []string, prefixes ...string) *pairing {
+	part := &pairing{Classes: p.Classes, Width: p.Width}
+	for _, first := range p.Groups {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(columns[first], prefix) }) {
+			part.Groups = append(part.Groups, first)
+		}
+	}
+	return part
+}
+
 // width is that of a pair: two columns for each group, the plain ones, and the class.
 func (p *pairing) width() int { return 2*len(p.Groups) + len(p.Plain) + 1 }
 

@@ -96,14 +96,40 @@ func (s *stacker) arrivals(choice WalkChoice, tolerance float64, course *Report)
 		if course.Rounds, course.Stop = s.hops(scores.Rounds), "the last round"; scores.Converged {
 			course.Stop = "converged"
 		}
-		// Where a hundredth of the mean arrives, it is half believed.
-		faint := sum(scores.Lengths) / float64(s.Evidence.Nodes) / 100
-		shares, err := s.derive(ctx, s.stack.Classes, func(row []float32, from [][]float32) {
-			for class, score := range from[0] {
-				row[class] = float32(float64(score) * scores.Lengths[class])
-			}
-			sharesAround(row, s.stack.Shares, faint)
-		}, scores.Column)
-		return shares.Column, errors.Join(err, scores.Close())
+		shares, err := s.arrived(ctx, scores)
+		return shares.Column, err
 	}
+}
+
+// arrived turns the scores of a walk into the share of each class at every node, and closes them.
+func (s *stacker) arrived(ctx context.Context, scores *links.Scores) (block, error) {
+	// Where a hundredth of the mean arrives, it is half believed.
+	faint := sum(scores.Lengths) / float64(s.Evidence.Nodes) / 100
+	shares, err := s.derive(ctx, s.stack.Classes, func(row []float32, from [][]float32) {
+		for class, score := range from[0] {
+			row[class] = float32(float64(score) * scores.Lengths[class])
+		}
+		sharesAround(row, s.stack.Shares, faint)
+	}, scores.Column)
+	return shares, errors.Join(err, scores.Close())
+}
+
+// walkedOpinions gives what --method walk weighs against a node's own opinion: the share
+// of each class in what arrives. Unlike smoothed opinions, it leaves that opinion out.
+func (s *stacker) walkedOpinions(ctx context.Context, _ *stage, v view) ([]block, error) {
+	chances, err := s.fromChances(ctx, s.stack.Classes, v, fromLabel|fromOpinion, func(row, p []float32) { copy(row, p) })
+	if err != nil {
+		return nil, err
+	}
+	w := links.Walk{Along: links.BothWays, Damping: links.DefaultDamping, Rounds: max(s.hops(walkRounds), 1), Arrivals: true}
+	scores, err := w.Run(ctx, s.Graph, chances.Column)
+	if err != nil {
+		return nil, err
+	}
+	shares, err := s.arrived(ctx, scores)
+	if err = errors.Join(err, chances.Close()); err != nil {
+		return nil, err
+	}
+	bits, err := s.sharesOf(ctx, walkColumns, shares)
+	return []block{bits}, err
 }

@@ -68,7 +68,7 @@ type carrier struct {
 }
 
 // spares holds the carriers of ended loops, by stride and then by their number of
-// planes of sums. The kernels index whole tiles, so on a graph of less than one,
+// planes of sums. The kernels index tiles of the largest size, so on a small graph
 // new tables would cost more than the sweeps that use them.
 var spares [Lanes + 1][directions + 1]sync.Pool
 
