@@ -25,6 +25,7 @@ type world struct {
 	overfit         bool    // priors have learned the labels by heart
 	hard            bool    // priors name a class
 	spamOnly        bool    // of the labels
+	listed          int     // the spam among so many further nodes is on a blocklist
 	scarce          bool    // a feature that tells the class covers the labelled nodes only
 }
 
@@ -36,7 +37,7 @@ type crawlFiles struct {
 
 func (w world) write(t *testing.T) crawlFiles {
 	random, names := rand.New(rand.NewPCG(1, 2)), []string{"normal", "spam"}
-	var edges, labels, priors, features, truth bytes.Buffer
+	var edges, labels, priors, features, list, truth bytes.Buffer
 	priors.WriteString(map[bool]string{false: "node\tp_normal\tp_spam\n"}[w.hard])
 	features.WriteString("node\twords\tnoise\tsurveyed\n")
 	draw := func() int { return min(random.IntN(10)/7, 1) }
@@ -67,8 +68,10 @@ func (w world) write(t *testing.T) crawlFiles {
 			if w.scarce {
 				surveyed = fmt.Sprint(float64(label) + random.NormFloat64()/3)
 			}
-		} else {
+		} else if node >= w.labelled+w.listed || w.listed == 0 {
 			fmt.Fprintf(&truth, "%d\t%s\n", node, names[label])
+		} else if label == 1 {
+			fmt.Fprintln(&list, node)
 		}
 		if p := 1 / (1 + math.Exp(-logit)); w.hard {
 			fmt.Fprintf(&priors, "%d\t%s\n", node, names[int(math.Round(p))])
@@ -86,6 +89,9 @@ func (w world) write(t *testing.T) crawlFiles {
 	}
 	c := crawlFiles{truth: file("truth.tsv", truth)[0]}
 	c.Edges, c.Labels, c.Priors, c.Features = file("edges.tsv", edges), file("labels.tsv", labels), file("priors.tsv", priors), file("features.tsv", features)
+	if w.listed > 0 {
+		c.Lists = []string{"spam=" + file("list.txt", list)[0]}
+	}
 	return c
 }
 
@@ -178,6 +184,27 @@ func TestLearnsFromPositivesAlone(t *testing.T) {
 	r := c.label(t, "auto", func(o *pipeline.PropagateOptions) { o.Learning.BaseRates["spam"] = 0.3 })
 	if r.got.AUC < 0.85 || r.got.F1 < 0.6 || math.Abs(float64(r.Fit.Scores.AUC-r.got.AUC)) > 0.07 {
 		t.Errorf("expects %s and gets %s, with an F1 of %s", r.Fit.Scores.AUC, r.got.AUC, r.got.F1)
+	}
+}
+
+func TestListsNeverValidateOrCalibrate(t *testing.T) {
+	linear := func(o *pipeline.PropagateOptions) { o.Learning.Learner = "linear" }
+	// Calibrating on the list too would double the share of spam.
+	r := world{nodes: 3000, labelled: 300, listed: 1200, homophily: 0.3}.write(t).label(t, "auto", linear)
+	if r.Fit.HeldBack != 300 || r.got.CalibrationError > 0.08 {
+		t.Errorf("held back %d of 300 checked labels; calibration error %s", r.Fit.HeldBack, r.got.CalibrationError)
+	}
+
+	b, err := budget.New(256<<20, 2, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := pipeline.PropagateOptions{Method: "auto", Learning: learn.DefaultOptions()}
+	o.Output.Path, o.Gates.MinAUC = filepath.Join(t.TempDir(), "labels.tsv"), new(0.1)
+	linear(&o)
+	few := world{nodes: 600, labelled: 20, listed: 400, homophily: 0.8}.write(t)
+	if _, err := pipeline.Run(t.Context(), b, pipeline.StoreOptions{}, few.Inputs, o); !strings.Contains(fmt.Sprint(err), "too few checked labels") {
+		t.Errorf("--min-auc with a list and 20 checked labels: %v", err)
 	}
 }
 
