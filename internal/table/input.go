@@ -25,6 +25,8 @@ const (
 	blockSize = 256 << 10 // with its parsed form, a block stays in the core's own cache
 	// A sample has sampleSize bytes, or sampleLines lines within sampleLimit bytes.
 	sampleSize, sampleLines, sampleLimit = 32 << 10, 32, 1 << 20
+	// A row past longRow bytes is read into one of a few buffers that all workers share.
+	longRow = 1 << 20
 )
 
 // Report says what one file held.
@@ -57,6 +59,7 @@ type Input struct {
 
 	text    io.Reader
 	pending []byte // read and not yet handed out; it starts at the start of a row
+	long    []byte // the buffer for a long row, while pending lies in it
 	line    int64  // the number of pending's first line
 	err     error  // why text has ended
 	started bool
@@ -92,6 +95,7 @@ func (in *Input) close() {
 	for _, release := range slices.Backward(in.cleanup) {
 		release()
 	}
+	in.share.long.put(in.takeLong())
 	in.Checksum = fmt.Sprintf("%016x", in.hash.Sum64())
 }
 
@@ -147,12 +151,19 @@ func (in *Input) ended() bool { return errors.Is(in.err, io.EOF) }
 // wholeRows fills data to size, and further if that holds no whole row. It
 // returns the length of its whole rows, which is 0 only at the end of the text.
 func (in *Input) wholeRows(data []byte, size int, d Dialect) (filled []byte, n int, err error) {
-	for {
+	for searched := 0; ; searched, size = min(size, len(data)), min(size+blockSize, MaxLine+1) {
+		if searched >= longRow && in.long == nil {
+			in.long = in.share.long.get()
+			data = append(in.long, data...)
+		}
 		data = in.fill(data, size)
 		if in.ended() && len(data) <= size+1 {
 			return data, len(data), nil
 		}
-		switch n = d.cut(data[:min(size, len(data))]); {
+		if head := data[:min(size, len(data))]; bytes.IndexByte(head[searched:], '\n') >= 0 {
+			n = d.cut(head)
+		}
+		switch {
 		case n > 0:
 			return data, n, nil
 		case size > MaxLine:
@@ -160,7 +171,6 @@ func (in *Input) wholeRows(data []byte, size int, d Dialect) (filled []byte, n i
 		case in.err != nil && len(data) <= size:
 			return nil, 0, in.explain(in.line, in.err)
 		}
-		size = min(4*size, MaxLine+1)
 	}
 }
 
@@ -197,7 +207,7 @@ func (in *Input) Skip(n int) {
 }
 
 // SkipEmpty uses up the empty lines that are next, as far as they have been read.
-func (in *Input) SkipEmpty() { in.Skip(len(in.pending) - len(bytes.TrimLeft(in.pending, "\n"))) }
+func (in *Input) SkipEmpty() { in.Skip(emptyLines(in.pending)) }
 
 // Only lets a columnar file leave all other columns empty.
 func (in *Input) Only(columns ...int) {
@@ -206,13 +216,27 @@ func (in *Input) Only(columns ...int) {
 	}
 }
 
-// next returns the next block of rows in the memory of buffer, or nothing at the end.
+// next returns the next block of rows, or nothing at the end. The block lies in
+// buffer, unless takeLong then returns another.
 func (in *Input) next(buffer []byte) ([]byte, error) {
-	data, n, err := in.wholeRows(append(buffer[:0], in.pending...), blockSize, in.Dialect)
+	data := in.pending
+	if in.long == nil {
+		data = append(buffer[:0], data...)
+	}
+	data, n, err := in.wholeRows(data, blockSize, in.Dialect)
 	if err != nil {
 		return nil, err
+	}
+	if in.long != nil {
+		in.pending = nil
 	}
 	in.pending = append(in.pending[:0], data[n:]...)
 	in.line += int64(bytes.Count(data[:n], newline))
 	return data[:n], nil
+}
+
+// takeLong returns the buffer for a long row, or nil. The caller has to put it back.
+func (in *Input) takeLong() (long []byte) {
+	long, in.long = in.long, nil
+	return long
 }

@@ -39,11 +39,12 @@ func NewReader(b budget.Budget, skip int64) *Reader {
 // maxOpen keeps the files that are read at once well within a limit of 64.
 const maxOpen = 16
 
-// share is what the decompressor of one file may use.
+// share is what one file and its decompressor may use.
 type share struct {
 	budget  budget.Budget
 	window  int64
 	helpers int
+	long    longBuffers
 }
 
 // place orders errors: the one that a single reader would meet first is reported.
@@ -75,6 +76,7 @@ type reading struct {
 	paths   []string
 	start   func(*Input) (Parser, error)
 	reports []Report
+	long    longBuffers
 
 	mu       sync.Mutex
 	opened   int
@@ -94,7 +96,7 @@ func (r *Reader) Read(ctx context.Context, stage string, paths []string, start f
 			size += info.Size()
 		}
 	}
-	g := &reading{Reader: r, ctx: ctx, stage: progress.Start(ctx, stage, size), paths: paths, start: start, reports: make([]Report, len(paths))}
+	g := &reading{Reader: r, ctx: ctx, stage: progress.Start(ctx, stage, size), paths: paths, start: start, reports: make([]Report, len(paths)), long: newLongBuffers(r.budget)}
 	defer g.stage.End()
 	defer r.log.endSet()
 	err := parallel.Each(ctx, r.budget.Threads, r.budget.Threads, func(worker, _ int) error {
@@ -132,7 +134,7 @@ func (g *reading) join() *stream {
 func (g *reading) newStream() *stream {
 	streams := min(g.budget.Threads, len(g.paths), maxOpen)
 	in := &Input{Path: g.paths[g.opened], Index: g.opened, share: share{
-		budget: g.budget, window: min(max(g.budget.Memory/4/int64(streams), 8<<20), 2<<30), helpers: min(max(g.budget.Threads/streams/2, 1), 4),
+		budget: g.budget, long: g.long, window: min(max(g.budget.Memory/4/int64(streams), 8<<20), 2<<30), helpers: min(max(g.budget.Threads/streams/2, 1), 4),
 	}}
 	if in.File, in.meter.stage = in.Path, g.stage; in.Path == Stdin {
 		in.File = "standard input"
@@ -179,8 +181,9 @@ func (g *reading) failLocked(at place, err error) {
 	}
 }
 
-// cut returns the next block of a file and its place, or nothing at the end.
-func (g *reading) cut(s *stream, buffer []byte) (data []byte, at place) {
+// cut returns the next block of a file and its place, or nothing at the end. If
+// long is not nil, the block lies in that buffer, which has to be put back.
+func (g *reading) cut(s *stream, buffer []byte) (data, long []byte, at place) {
 	s.Lock()
 	defer s.Unlock()
 	in := s.in
@@ -197,21 +200,26 @@ func (g *reading) cut(s *stream, buffer []byte) (data []byte, at place) {
 		_, _ = in.hash.Write(data)
 	default:
 		data, err = in.next(buffer)
+		long = in.takeLong()
 	}
 	g.fail(at, err)
 	s.drained = len(data) == 0
-	return data, at
+	return data, long, at
 }
 
 // block parses one block, and returns its memory for the next.
 func (g *reading) block(s *stream, worker int, buffer []byte, rows *Rows) (reuse []byte, more bool) {
-	data, at := g.cut(s, buffer)
+	data, long, at := g.cut(s, buffer)
+	defer g.long.put(long)
 	if len(data) == 0 {
 		return buffer, false
 	}
 	rows.reset(data, at.line, s.in.Dialect)
 	rows.rejects.file = s.in.File
 	g.fail(at, s.parser.Parse(worker, rows))
+	if reuse = data; long != nil {
+		reuse, rows.Row = buffer, Row{}
+	}
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -225,5 +233,5 @@ func (g *reading) block(s *stream, worker int, buffer []byte, rows *Rows) (reuse
 		g.failLocked(at, g.log.add(g.budget, at, bad))
 		g.failLocked(g.badAt, g.log.check(g.firstBad))
 	}
-	return data, true
+	return reuse, true
 }

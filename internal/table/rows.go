@@ -106,12 +106,27 @@ func (r *Rows) NextLine() (line []byte, ok bool) {
 			return nil, false
 		case len(line) == 0:
 			r.count--
+			n := emptyLines(r.Data)
+			r.Data, r.nextLine = r.Data[n:], r.nextLine+int64(bytes.Count(r.Data[:n], newline))
 		case r.dialect.IsComment(r.text):
 			r.Dismiss()
 		default:
 			return line, true
 		}
 	}
+}
+
+// emptyLines returns the length of the lines of mere white space with which data starts.
+func emptyLines(data []byte) int {
+	const breaks = "\n\n\n\n\n\n\n\n"
+	n := 0
+	for len(data)-n >= len(breaks) && string(data[n:n+len(breaks)]) == breaks {
+		n += len(breaks)
+	}
+	for n < len(data) && (data[n] == '\n' || data[n] == '\r' || isBlank(data[n])) {
+		n++
+	}
+	return bytes.LastIndexByte(data[:n], '\n') + 1
 }
 
 // IsComment reports whether a line starts, after any spaces, with #, with % and

@@ -6,12 +6,14 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -179,6 +181,42 @@ func TestLimits(t *testing.T) {
 		if _, err := readAll(path, Dialect{Separator: ','}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestLongAndEmptyLinesKeepTheirPlaces(t *testing.T) {
+	want := map[int64]string{}
+	var data []byte
+	line := int64(1)
+	for i, size := range []int{3 * longRow, 2 * longRow, 5, longRow - 1, longRow, blockSize, 2*longRow + 1, 7} {
+		want[line] = strings.Repeat(string(rune('a'+i)), size)
+		data = append(append(data, want[line]+"\n"...), strings.Repeat("\n", 9*i)+strings.Repeat(" \r\n", i)...)
+		line += int64(1 + 10*i)
+	}
+	path := filepath.Join(t.TempDir(), "x")
+	must(t, os.WriteFile(path, data, 0o600))
+	if got, err := readAll(path, Dialect{Separator: ','}); err != nil || !maps.Equal(got, want) {
+		t.Errorf("got the lines %v and %v", slices.Sorted(maps.Keys(got)), err)
+	}
+}
+
+func TestLongRowsOfManyFilesShareOneBuffer(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "x")
+	must(t, os.WriteFile(path, bytes.Repeat([]byte(strings.Repeat("x", 2*longRow)+"\n"), 2), 0o600))
+	var starts sync.Map
+	var blocks atomic.Int64
+	_, err := NewReader(budget.Budget{Memory: budget.Least, Threads: 3}, 0).Read(t.Context(), "", []string{path, path, path}, func(in *Input) (Parser, error) {
+		must(t, in.Decode())
+		_, err := in.Sample()
+		return Parser{Parse: func(_ int, rows *Rows) error {
+			if _, seen := starts.LoadOrStore(&rows.Data[0], true); seen {
+				blocks.Add(1)
+			}
+			return nil
+		}}, err
+	})
+	if err != nil || blocks.Load() != 5 {
+		t.Errorf("%d of 6 blocks reused a buffer (%v)", blocks.Load(), err)
 	}
 }
 
