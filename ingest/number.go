@@ -3,7 +3,6 @@ package ingest
 import (
 	"bytes"
 	"encoding/binary"
-	"sort"
 
 	"kith/internal/name"
 	"kith/internal/progress"
@@ -151,7 +150,7 @@ func (w *walk) fillNumber(id uint32) error {
 // appendNames finds the mentions' names in the store, or adds them. Their ids do
 // not rise, so the mentions are sorted again by id.
 func (w *walk) appendNames() error {
-	known, byID := nameFinder{scanner: w.old.AllNames()}, w.newRecords(3*w.eighth)
+	known, byID := w.newNameFinder(w.old), w.newRecords(3*w.eighth)
 	var last, record []byte // the record's key is the id and the name's key
 	err := w.mentions.Each(func(key, value []byte) error {
 		if !bytes.Equal(key, last) {
@@ -181,31 +180,18 @@ func (w *walk) appendNames() error {
 	})
 }
 
-// nameFinder finds the ids of names that are asked for in output order.
+// nameFinder finds the ids of names whose keys are asked for in output order.
 type nameFinder struct {
-	scanner   *store.NameScanner
-	at        int
-	ended     bool
-	last, key []byte // of the batch's last name, and of the one at hand
+	names  *store.NameFinder
+	wanted name.List
+}
+
+func (j *job) newNameFinder(s *store.Snapshot) *nameFinder {
+	return &nameFinder{names: s.FindNames(j.ctx, j.budget.Threads)}
 }
 
 func (f *nameFinder) find(key []byte) (id uint32, found bool, err error) {
-	for bytes.Compare(f.last, key) < 0 {
-		if f.ended = f.ended || !f.scanner.Scan(); f.ended {
-			return 0, false, f.scanner.Err()
-		}
-		f.at, f.last = 0, f.scanner.Names.AppendKey(f.last[:0], len(f.scanner.IDs)-1)
-	}
-	// The name is near if many are asked for, so the steps start short.
-	below := func(i int) bool {
-		f.key = f.scanner.Names.AppendKey(f.key[:0], min(f.at+i, len(f.scanner.IDs)-1))
-		return bytes.Compare(f.key, key) < 0
-	}
-	step := 1
-	for ; below(step - 1); step *= 2 {
-		f.at += step
-	}
-	f.at += sort.Search(step-1, func(i int) bool { return !below(i) })
-	f.key = f.scanner.Names.AppendKey(f.key[:0], f.at)
-	return f.scanner.IDs[f.at], bytes.Equal(f.key, key), nil
+	f.wanted.Reset()
+	f.wanted.AddKey(key)
+	return f.names.Find(&f.wanted, 0)
 }

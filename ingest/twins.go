@@ -2,11 +2,13 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
 
 	"kith/internal/extsort"
 	"kith/internal/name"
+	"kith/internal/parallel"
 	"kith/store"
 )
 
@@ -84,7 +86,7 @@ func (j *job) findStrays(now *store.Snapshot) error {
 }
 
 func (j *job) findLoans(now *store.Snapshot, loans *extsort.Numbers[extsort.Pair]) error {
-	known, nodes := nameFinder{scanner: now.AllNames()}, newNodeCache(now)
+	known, nodes := j.newNameFinder(now), newNodeCache(now)
 	return j.strays.Each(func(key, value []byte) error {
 		twin, found, err := known.find(key)
 		if !found {
@@ -109,15 +111,20 @@ func (j *job) findLoans(now *store.Snapshot, loans *extsort.Numbers[extsort.Pair
 // that has lent its label is no longer named by it.
 func (j *job) writeGiven(now *store.Snapshot, loans *extsort.Numbers[extsort.Pair]) error {
 	given, named := j.tx.PatchColumn(store.GivenLabels), j.tx.PatchColumn(store.Named)
-	loan, current := loans.Cursor(), make([]store.Class, span)
+	loan := loans.Cursor()
 	defer loan.Close()
 	more := loan.Next()
-	err := j.eachSpan(now, 1, func(_ int, first uint32, n int) error {
-		nodes := nodeSpan{first: first}
-		if err := steps(func() error { return nodes.read(now) }, func() error { return readClasses(now, store.GivenLabels, first, current) }); err != nil {
-			return err
-		}
-		wanted := slices.Clone(nodes.stated[:n])
+	spans := make([]struct {
+		nodeSpan
+		given [span]store.Class
+	}, j.budget.Threads)
+	err := parallel.Ordered(j.ctx, len(spans), (now.IDs()+span-1)/span, func(worker, i int) error {
+		s := &spans[worker]
+		s.first = uint32(i * span)
+		return cmp.Or(s.read(now), readClasses(now, store.GivenLabels, s.first, s.given[:]))
+	}, func(worker, _ int) error {
+		nodes, first, current := &spans[worker].nodeSpan, spans[worker].first, &spans[worker].given
+		wanted := slices.Clone(nodes.stated[:min(span, now.IDs()-int(first))])
 		for ; more && loan.Item.Key < uint64(first)+span; more = loan.Next() {
 			wanted[loan.Item.Key%span] = store.Class(loan.Item.Value)
 		}

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"sort"
 
 	"kith/internal/curve"
 	"kith/internal/name"
@@ -195,38 +194,4 @@ func (s *Snapshot) Hashes(first uint32, hashes []uint64) error {
 		}
 		hashes = hashes[from.Len():]
 	})
-}
-
-// Lookup returns the id of a name as it is stored, whether its node lives or not.
-// It reads a few chunks of each segment; to find many names, join them with AllNames.
-func (s *Snapshot) Lookup(text []byte) (id uint32, found bool, err error) {
-	if len(text) > name.MaxLen {
-		return 0, false, nil
-	}
-	var wanted name.List
-	wanted.Add(text)
-	c := nameChunks.get()
-	defer nameChunks.put(c)
-	for _, segment := range s.contents.Segments {
-		marks, err := s.marksOf(segment)
-		if err != nil {
-			return 0, false, err
-		}
-		for lo, hi := 0, len(marks); lo < hi; {
-			middle := (lo + hi) / 2
-			if err := c.read(s.from, segment, middle); err != nil {
-				return 0, false, err
-			}
-			switch i, found := sort.Find(c.Len(), func(i int) int { return compareNames(&wanted, 0, &c.List, i) }); {
-			case found:
-				return id + uint32(marks[middle]) + uint32(i), true, nil
-			case i == 0:
-				hi = middle
-			default:
-				lo = middle + 1
-			}
-		}
-		id += uint32(segment.Items)
-	}
-	return 0, false, nil
 }

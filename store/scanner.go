@@ -21,7 +21,6 @@ type NameScanner struct {
 	Names name.List
 
 	snapshot *Snapshot
-	liveOnly bool
 	cursors  []*nameCursor // by their next name, once started
 	started  bool
 	err      error
@@ -36,12 +35,7 @@ type nameCursor struct {
 }
 
 // LiveNames scans the nodes that live.
-func (s *Snapshot) LiveNames() *NameScanner {
-	return &NameScanner{snapshot: s, liveOnly: true}
-}
-
-// AllNames scans every id, the dead included.
-func (s *Snapshot) AllNames() *NameScanner { return &NameScanner{snapshot: s} }
+func (s *Snapshot) LiveNames() *NameScanner { return &NameScanner{snapshot: s} }
 
 // Err returns the error that ended the scan early, if any.
 func (n *NameScanner) Err() error { return n.err }
@@ -62,7 +56,7 @@ func (n *NameScanner) Scan() bool {
 		c := n.cursors[0]
 		n.cursors = slices.Delete(n.cursors, 0, 1)
 		for ; c.at < c.Len() && (len(n.cursors) == 0 || c.compare(n.cursors[0]) <= 0); c.at++ {
-			if !n.liveOnly || c.live[c.at] {
+			if c.live[c.at] {
 				n.IDs = append(n.IDs, c.first+uint32(c.at))
 				n.Names.AddFrom(&c.List, c.at)
 			}
@@ -83,7 +77,7 @@ func (n *NameScanner) enqueue(c *nameCursor) {
 			return
 		}
 		c.first += uint32(c.at)
-		if n.err = c.read(n.snapshot.from, c.segment, c.chunk); n.err == nil && n.liveOnly {
+		if n.err = c.read(n.snapshot.from, c.segment, c.chunk); n.err == nil {
 			c.live = slices.Grow(c.live[:0], c.Len())[:c.Len()]
 			n.err = n.snapshot.Live(c.first, c.live)
 		}
