@@ -151,16 +151,20 @@ func (j *job) settleSchema() error {
 	for i, column := range t.schema.Dense {
 		places[column.Name] = i
 	}
+	leftOut := map[string]bool{}
+	for _, column := range choices.LeftOut {
+		leftOut[column] = true
+	}
 	choices.Kept = append(choices.Kept, j.options.Reading.KeepColumns...)
 	for i, s := range j.sources {
 		if s.table = t.tables[i]; s.table == nil {
 			continue
 		}
 		for _, column := range s.table.columns {
-			switch {
-			case column.place >= 0 || slices.Contains(choices.LeftOut, column.name):
-			case column.freeText && !slices.ContainsFunc(t.schema.Dense, column.is):
-				choices.LeftOut = append(choices.LeftOut, column.name)
+			switch _, stays := places[column.name]; {
+			case column.place >= 0 || leftOut[column.name]:
+			case column.freeText && !stays:
+				choices.LeftOut, leftOut[column.name] = append(choices.LeftOut, column.name), true
 				j.summary.notef("left out the column %q of %s: it is free text, with more than %d values or very long ones", column.name, s.file.File, mostCategories)
 			default:
 				if err := t.place(column, places, s.file.File); err != nil {
@@ -179,8 +183,6 @@ func (j *job) settleSchema() error {
 	j.tx.SetSchema(t.schema)
 	return nil
 }
-
-func (c *featureColumn) is(f store.Feature) bool { return f.Name == c.name }
 
 func (t *featureTables) place(c *featureColumn, stored map[string]int, file string) error {
 	var known bool

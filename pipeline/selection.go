@@ -144,6 +144,8 @@ func (o OutputOptions) keepListed(ctx context.Context, b budget.Budget, memory i
 	switch files := strings.Join(o.Nodes, ", "); {
 	case listed.Err() != nil || !whole:
 		return listed.Err()
+	case found+unknown == 0:
+		return fault.At(files, 0, "no nodes are in it; give one a line")
 	case found == 0:
 		return fault.At(files, 0, "none of its %d nodes is in the graph; list nodes by the names that the output has", unknown)
 	case unknown > 0:

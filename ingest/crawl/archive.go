@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/text/unicode/norm"
 
 	"kith/ingest/crawl/page"
 	"kith/internal/budget"
@@ -123,7 +124,8 @@ func (a *archive) judge(c Counts, share float64) error {
 // MaxQueryWords is the most distinct words in the queries, which stay in memory.
 const MaxQueryWords = 500_000
 
-// ReadQueries reads lists of words, or logs with one query a line.
+// ReadQueries reads lists of words, or logs with one query a line. It composes
+// their accents, as web pages do.
 func ReadQueries(ctx context.Context, b budget.Budget, sources []string) (*page.Queries, error) {
 	paths, err := expand(sources)
 	if err != nil {
@@ -134,7 +136,7 @@ func ReadQueries(ctx context.Context, b budget.Budget, sources []string) (*page.
 	_, err = table.NewReader(b, 0).Read(ctx, "read the queries", paths, func(in *table.Input) (table.Parser, error) {
 		return table.Parser{Parse: func(_ int, rows *table.Rows) error {
 			for line, ok := rows.NextLine(); ok; line, ok = rows.NextLine() {
-				if queries.Add(line); queries.Len() > MaxQueryWords {
+				if queries.Add(norm.NFC.Bytes(line)); queries.Len() > MaxQueryWords {
 					return in.Errorf(rows.Line, "the queries have more than the limit of %d distinct words; keep the commonest", MaxQueryWords)
 				}
 			}

@@ -302,23 +302,37 @@ func checkAgreement(uses []ClassUse, printed map[string]string) error {
 			continue
 		}
 		for j, other := range sets {
-			for _, class := range slices.Sorted(maps.Keys(other)) {
-				if !set[class] {
-					return disagreement(&uses[j], class, uses[i].Input, set, other)
-				}
+			if firstMissing(other, set) != "" {
+				return disagreement(&uses[j], &uses[i], other, set)
 			}
 		}
 	}
 	return nil
 }
 
-func disagreement(use *ClassUse, class, otherInput string, theirs, ours map[string]bool) error {
-	classes, like := slices.Sorted(maps.Keys(theirs)), "CLASS"
-	if i := slices.IndexFunc(classes, func(c string) bool { return !ours[c] }); i >= 0 {
-		like = classes[i]
+// firstMissing returns the first class of a set that another lacks, or "".
+func firstMissing(set, other map[string]bool) string {
+	for _, class := range slices.Sorted(maps.Keys(set)) {
+		if !other[class] {
+			return class
+		}
 	}
-	return use.errorf(class, "the class %q is not in %s, which has %.200s; merge two classes with --map-class %s=%s, or list all with --classes",
-		class, otherInput, strings.Join(classes, ", "), class, like)
+	return ""
+}
+
+// disagreement reports that use has a class which other lacks. The store has no
+// lines, so against it the file is blamed.
+func disagreement(use, other *ClassUse, ours, theirs map[string]bool) error {
+	const advice = "merge two classes with --map-class %s=%s, or list all with --classes"
+	class, like := firstMissing(ours, theirs), firstMissing(theirs, ours)
+	classes := slices.Sorted(maps.Keys(theirs))
+	switch {
+	case use.first != nil || other.first == nil:
+		return use.errorf(class, "the class %q is not in %s, which has %.200s; "+advice, class, other.Input, strings.Join(classes, ", "), class, cmp.Or(like, "CLASS"))
+	case like != "":
+		return disagreement(other, use, theirs, ours)
+	}
+	return other.errorf(classes[0], "the classes are %.200s, but %s also has %q; "+advice, strings.Join(classes, ", "), use.Input, class, class, "CLASS")
 }
 
 // Of returns the place in Names of a batch's Spelling, or -1 for NoLabel.

@@ -89,8 +89,12 @@ func (s *sheet) isRowNumber(column int) bool {
 
 // free returns the columns that have no role.
 func (s *sheet) free() (columns []int) {
+	taken := make(map[int]bool, len(s.taken))
+	for _, c := range s.taken {
+		taken[c] = true
+	}
 	for c := range s.width {
-		if !slices.Contains(s.taken, c) && !s.isRowNumber(c) {
+		if !taken[c] && !s.isRowNumber(c) {
 			columns = append(columns, c)
 		}
 	}

@@ -117,21 +117,18 @@ func (r *featureReading) openTable(f *file) (table.Parser, error) {
 
 var answerWords = wordSet("class label labels target truth groundtruth verdict spam isspam spamicity assessmentscore assessments judgments")
 
-// isAnswer reports whether a title names what is to be predicted. A score does
-// so beside a class, as in WEBSPAM's tables, and y does unless there is an x.
-func isAnswer(title string, header []string) bool {
-	switch key := titleKey(title); key {
-	case "score":
-		return slices.ContainsFunc(header, titledAny(answerWords))
-	case "y":
-		return listed(header, "x") < 0
-	default:
-		return answerWords[key]
+// answerTitles returns a test for the titles that name what is to be predicted. A
+// score does so beside a class, as in WEBSPAM's tables, and y does unless there is an x.
+func answerTitles(header []string) func(title string) bool {
+	score, y := slices.ContainsFunc(header, titledAny(answerWords)), listed(header, "x") < 0
+	return func(title string) bool {
+		key := titleKey(title)
+		return answerWords[key] || key == "score" && score || key == "y" && y
 	}
 }
 
 func (r *featureReading) chooseColumns(t *featureTable) error {
-	o, seen := t.options, map[string]bool{}
+	o, seen, isAnswer := t.options, map[string]bool{}, answerTitles(t.header)
 	for _, c := range t.free() {
 		column := Column{Name: t.header[c], Categorical: t.isCategorical(c)}
 		if column.Name == "" {
@@ -148,7 +145,7 @@ func (r *featureReading) chooseColumns(t *featureTable) error {
 		case listed(o.KeepColumns, column.Name) >= 0:
 		case t.header[c] == "" && len(t.values(c)) == 0:
 			continue
-		case isAnswer(column.Name, t.header) || strings.EqualFold(column.Name, o.Columns.Class):
+		case isAnswer(column.Name) || strings.EqualFold(column.Name, o.Columns.Class):
 			reason = "is named like the answer"
 		case t.namesNodes(c, column.Categorical):
 			reason = "is another name of the node"
