@@ -82,6 +82,9 @@ func (b *Features) addPairs(pairs []byte, ignored map[int32]bool) error {
 		if string(key) == "qid" {
 			continue
 		}
+		if len(b.Index)-start == table.MaxColumns {
+			return fmt.Errorf("the row has more than the limit of %d values", table.MaxColumns)
+		}
 		index, err := strconv.ParseUint(string(key), 10, 32)
 		if err != nil || index > MaxSparseColumn || len(value) == 0 {
 			return fmt.Errorf("%.60q is not INDEX:VALUE with an index up to %d", pair, MaxSparseColumn)
