@@ -32,7 +32,7 @@ func copying(chance float64, shares []float64) model.Matrix {
 // symmetric estimates the paper's symmetric model from priors alone. If a prior
 // is right beyond chance with probability r, the agreement beyond chance across
 // a link is affinity * r^2, and across a path of two links affinity^2 * r^2.
-func (p *pairs) symmetric() (affinity, reliability float64, shares []float64) {
+func (p *pairs) symmetric() (reliability float64, shares []float64) {
 	// A few links at these values stand in for what a small graph cannot tell.
 	const guessWeight, usualReliability = 20, 0.7
 	k := p.classes
@@ -47,7 +47,7 @@ func (p *pairs) symmetric() (affinity, reliability float64, shares []float64) {
 	}
 	shares = blend(p.Favoured, uniform(k), 1)
 	if links == 0 {
-		return usualAffinity, usualReliability, shares
+		return usualReliability, shares
 	}
 	chance := 0.0
 	for _, share := range normalised(atEnds) {
@@ -66,10 +66,8 @@ func (p *pairs) symmetric() (affinity, reliability float64, shares []float64) {
 	reliability = usualReliability
 	if noise := 3 / math.Sqrt(links+guessWeight); math.Abs(one) > noise {
 		reliability = min(math.Sqrt(math.Abs(one)/strength), 0.98)
-	} else {
-		strength = math.Abs(one) / (usualReliability * usualReliability)
 	}
-	return math.Copysign(strength, one), reliability, shares
+	return reliability, shares
 }
 
 // confusion estimates the chance that a prior favours each class, given the
@@ -77,7 +75,7 @@ func (p *pairs) symmetric() (affinity, reliability float64, shares []float64) {
 func (p *pairs) confusion() model.Matrix {
 	const guessWeight = 10
 	k := p.classes
-	_, reliability, shares := p.symmetric()
+	reliability, shares := p.symmetric()
 	m := copying(reliability, shares)
 	for a := range m {
 		m[a] = blend(p.Believed[a*k:][:k], m[a], guessWeight*whole)

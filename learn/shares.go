@@ -55,7 +55,7 @@ func (t *Task) shares(p *pairs) (shares []float64, source string, err error) {
 	if propagate.Total(p.Favoured) > 0 {
 		shares, source = t.priorShares(), "from the priors"
 		if e.SoftPriors == 0 {
-			_, _, shares = p.symmetric()
+			_, shares = p.symmetric()
 		}
 		weight = min(float64(propagate.Total(p.Favoured)), 5*weight)
 	}

@@ -71,7 +71,7 @@ func (s *stacker) gatherFold(ctx context.Context, st *stage, fold int) (gathered
 			return g, err
 		}
 		own := slices.Concat(st.Features, st.Scarce)
-		g.Columns, g.Signals = append(t.names(), own...), append(signals, slices.Repeat([]string{ownFeatures}, len(own))...)
+		g.Columns, g.Signals = append(t.names(), own...), slices.Concat(signals, slices.Repeat([]string{ownFeatures}, len(own)))
 		ids, _ := s.lesson.fold(fold)
 		g.Categorical = t.categorical(g.Columns)
 		if g.Rows, err = t.rows(0, g.Columns, ids); err != nil {

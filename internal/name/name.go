@@ -117,9 +117,6 @@ const (
 	keyText = 10 // any other name: its bytes
 )
 
-// MaxKeyLen is the length of the longest key.
-const MaxKeyLen = MaxLen + 3
-
 // AppendKey appends a byte string whose bytewise order is the output order of
 // names. One key may be a prefix of another.
 func AppendKey(dst, text []byte) []byte {

@@ -14,7 +14,7 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-func newParquetWriter(out io.Writer, columns []Column) *parquet.Writer {
+func newParquetWriter(out io.Writer, columns []Column) *parquet.GenericWriter[any] {
 	root := orderedGroup{Group: parquet.Group{}}
 	for _, c := range columns {
 		node := [...]parquet.Node{
@@ -26,7 +26,7 @@ func newParquetWriter(out io.Writer, columns []Column) *parquet.Writer {
 		root.Group[c.Name] = node
 		root.fields = append(root.fields, parquet.Group{c.Name: node}.Fields()...)
 	}
-	return parquet.NewWriter(out, parquet.NewSchema("kith", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1))
+	return parquet.NewGenericWriter[any](out, parquet.NewSchema("kith", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1))
 }
 
 // rowGroup is the Parquet form of a Block.
@@ -41,7 +41,7 @@ type rowGroup struct {
 
 const pendingRows = 256
 
-func newRowGroup(w *parquet.Writer, columns int) *rowGroup {
+func newRowGroup(w *parquet.GenericWriter[any], columns int) *rowGroup {
 	return &rowGroup{writer: w.BeginRowGroup(), pending: make([][]parquet.Value, columns)}
 }
 

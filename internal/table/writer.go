@@ -54,7 +54,7 @@ type Writer struct {
 	appendText  func(dst, text []byte, first bool) []byte
 	separator   byte
 	keys        [][]byte // for JSON, what comes before each value
-	parquet     *parquet.Writer
+	parquet     *parquet.GenericWriter[any]
 }
 
 // Create starts a table at path, or on standard output for "-". Callers defer Discard.
