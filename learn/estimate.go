@@ -16,6 +16,9 @@ const (
 	mostAffinity  = 0.98 // no link is believed blindly
 )
 
+// leastAffinity is the one below which a chance would be negative.
+func leastAffinity(shares []float64) float64 { return -slices.Min(shares) / (1 - slices.Min(shares)) }
+
 // copying returns the matrix that copies a class with some chance, and
 // otherwise draws one by the shares.
 func copying(chance float64, shares []float64) model.Matrix {
@@ -131,8 +134,8 @@ func (l linkCounts) affinity(shares []float64) float64 {
 	k := float64(len(shares))
 	same := usualAffinity + (1-usualAffinity)/k
 	lifts, counts = append(lifts, k-1, -1), append(counts, guessWeight*same, guessWeight*(1-same))
-	// The likelihood is concave, so its slope falls. Below low a chance would be negative.
-	low, high := -mostAffinity*slices.Min(shares)/(1-slices.Min(shares)), mostAffinity
+	// The likelihood is concave, so its slope falls.
+	low, high := mostAffinity*leastAffinity(shares), mostAffinity
 	for range 40 {
 		middle, slope := (low+high)/2, 0.0
 		for i, lift := range lifts {

@@ -46,6 +46,16 @@ func (p *pairs) ends(t int) []int64 {
 	return p.Ends[t]
 }
 
+// labelledLinks returns the number of links between two labels.
+func (p *pairs) labelledLinks() (links int64) {
+	for _, ends := range p.Ends {
+		for label := range p.classes {
+			links += propagate.Total(ends[label*p.signs():][:p.classes])
+		}
+	}
+	return links / 2
+}
+
 func (p *pairs) add(other *pairs) {
 	add := func(sums, more []int64) {
 		for i, x := range more {

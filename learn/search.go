@@ -31,7 +31,11 @@ func (j *judge) search(ctx context.Context, tried func()) (trial, error) {
 		}
 		defer tried()
 		t, err := j.try(ctx, s)
-		if won = err == nil && (seen == nil || lead(t.Losses, best.Losses) > leastLead); won {
+		needed := leastLead
+		if s.Structure == assumedUnlike && best.Settings.Structure != assumedUnlike {
+			needed = 3 // a win by chance would turn the ranking upside down
+		}
+		if won = err == nil && (seen == nil || lead(t.Losses, best.Losses) > needed); won {
 			best = t
 		}
 		seen = append(seen, s)
@@ -64,6 +68,9 @@ func step(value *float64, by int, ladder ...float64) {
 	*value = ladder[min(max(slices.Index(ladder, *value)+by, 0), len(ladder)-1)]
 }
 
+// fewLabelledLinks leave the sign of the affinity in doubt.
+const fewLabelledLinks = 300
+
 // changes lists the moves of the search, the most promising first.
 func (j *judge) changes() []func(*settings) {
 	changes := []func(*settings){func(s *settings) { s.Recentre = !s.Recentre }}
@@ -72,6 +79,8 @@ func (j *judge) changes() []func(*settings) {
 		changes = append(changes, func(s *settings) { s.Structure = oneAffinity })
 		if hasPriors {
 			changes = append(changes, func(s *settings) { s.Structure = typedByLabels })
+		} else if j.folds[0].pairs.labelledLinks() < fewLabelledLinks {
+			changes = append(changes, func(s *settings) { s.Structure = assumedAlike }, func(s *settings) { s.Structure = assumedUnlike })
 		}
 	}
 	for _, by := range []int{-1, 1} {

@@ -12,6 +12,10 @@ const (
 	oneAffinity     structure = iota // one number serves all links
 	typedByLabels                    // each type has its matrix, from pairs of labels
 	typedByAllSigns                  // the same, from priors too
+	// With few labels hardly any link joins two, so counts can have the wrong sign
+	// or none. These two assume one, for the held-back labels to judge.
+	assumedAlike
+	assumedUnlike
 )
 
 // estimate returns the shares' model with matrices of some structure.
@@ -38,9 +42,16 @@ func (t *Task) estimate(p *pairs, shares []float64, s structure) *model.Model {
 		return p.table(types, confusion)
 	}
 	all := where(func(int) bool { return true })
-	guess := copying(all.affinity(shares), shares)
+	affinity := all.affinity(shares)
+	switch s {
+	case assumedAlike:
+		affinity = usualAffinity
+	case assumedUnlike:
+		affinity = usualAffinity * leastAffinity(shares)
+	}
+	guess := copying(affinity, shares)
 	m.Links = []model.Link{{Type: model.AnyType, Matrix: guess}}
-	if s == oneAffinity {
+	if s != typedByLabels && s != typedByAllSigns {
 		return m
 	}
 

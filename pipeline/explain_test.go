@@ -138,3 +138,26 @@ func TestExplainAHub(t *testing.T) {
 		t.Errorf("got\n%s", e)
 	}
 }
+
+func TestMethodsWithoutPartsAreExplainedByTheirNeighbours(t *testing.T) {
+	in := ingest.Inputs{Edges: []string{"../examples/edges.tsv"}}
+	in.Labels, in.Priors = []string{"../examples/checked.tsv"}, []string{"../examples/priors.tsv"}
+	for method, remark := range map[string]string{"walk": "walk with restart", "cluster": "its cluster", "rdn": "many draws"} {
+		t.Run(method, func(t *testing.T) {
+			kept, rows := labelled(t, method, in)
+			labels := map[string]string{}
+			for _, row := range rows {
+				labels[row[0]] = row[1]
+			}
+			e := explained(t, kept, "bayfilms.example", 3)
+			if e.Method != method || e.Label != labels[e.Node] || e.Evidence != nil || len(e.Neighbours) != 3 || !strings.Contains(strings.Join(e.Notes, " "), remark) {
+				t.Fatalf("got\n%s", e)
+			}
+			for _, n := range e.Neighbours {
+				if n.Label != labels[n.Node] || n.Contribution != nil {
+					t.Errorf("%s is labelled %s and has no bits, but got\n%s", n.Node, labels[n.Node], e)
+				}
+			}
+		})
+	}
+}

@@ -22,6 +22,12 @@ func newBeliever(in *inference) *believer {
 	return &believer{coder: in.code.coder(), in: in, fields: make([]float32, n*in.width), ones: slices.Repeat([]float32{1}, n), gauge: newGauge(in)}
 }
 
+func (b *believer) Recycle(nodes int) {
+	if r, is := b.coder.(recycler); is {
+		r.Recycle(nodes)
+	}
+}
+
 func (b *believer) Enter(t *shard.Tile) { b.tile = t }
 
 func (b *believer) Settle(t *shard.Tile) {

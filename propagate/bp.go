@@ -1,6 +1,8 @@
 package propagate
 
 import (
+	"sync"
+
 	"kith/internal/vec"
 	"kith/shard"
 )
@@ -60,8 +62,17 @@ type pairNodes struct {
 	odds    float32 // of class 1 among all nodes, in bits
 }
 
+var sparePairNodes = sync.Pool{New: func() any { return new(pairNodes) }}
+
 func newPairNodes(in *inference) *pairNodes {
-	return &pairNodes{odds: in.ofChances(func(class int) float64 { return in.Model.Shares[class] })[0]}
+	n, _ := sparePairNodes.Get().(*pairNodes)
+	n.odds = in.ofChances(func(class int) float64 { return in.Model.Shares[class] })[0]
+	return n
+}
+
+func (n *pairNodes) Recycle(nodes int) {
+	clear(n.sums[:nodes])
+	sparePairNodes.Put(n)
 }
 
 func (n *pairNodes) collect(t *shard.Tile, heard []float32) {
