@@ -12,25 +12,25 @@ linters:
       rules:
         internal:
           files: ["${config-path}/internal/**"]
-          deny: [{pkg: kith/store}, {pkg: kith/ingest}, {pkg: kith/shard}, {pkg: kith/propagate}, {pkg: kith/eval}, {pkg: kith/learn}, {pkg: kith/pipeline}]
+          deny: [{pkg: kith.example/kith.git/store}, {pkg: kith.example/kith.git/ingest}, {pkg: kith.example/kith.git/shard}, {pkg: kith.example/kith.git/propagate}, {pkg: kith.example/kith.git/eval}, {pkg: kith.example/kith.git/learn}, {pkg: kith.example/kith.git/pipeline}]
         store:
           files: ["${config-path}/store/**"]
-          deny: [{pkg: kith/ingest}, {pkg: kith/shard}, {pkg: kith/propagate}, {pkg: kith/eval}, {pkg: kith/learn}, {pkg: kith/pipeline}]
+          deny: [{pkg: kith.example/kith.git/ingest}, {pkg: kith.example/kith.git/shard}, {pkg: kith.example/kith.git/propagate}, {pkg: kith.example/kith.git/eval}, {pkg: kith.example/kith.git/learn}, {pkg: kith.example/kith.git/pipeline}]
         ingest:
           files: ["${config-path}/ingest/**"]
-          deny: [{pkg: kith/shard}, {pkg: kith/propagate}, {pkg: kith/eval}, {pkg: kith/learn}, {pkg: kith/pipeline}]
+          deny: [{pkg: kith.example/kith.git/shard}, {pkg: kith.example/kith.git/propagate}, {pkg: kith.example/kith.git/eval}, {pkg: kith.example/kith.git/learn}, {pkg: kith.example/kith.git/pipeline}]
         shard:
           files: ["${config-path}/shard/**"]
-          deny: [{pkg: kith/propagate}, {pkg: kith/eval}, {pkg: kith/learn}, {pkg: kith/pipeline}]
+          deny: [{pkg: kith.example/kith.git/propagate}, {pkg: kith.example/kith.git/eval}, {pkg: kith.example/kith.git/learn}, {pkg: kith.example/kith.git/pipeline}]
         propagate:
           files: ["${config-path}/propagate/**"]
-          deny: [{pkg: kith/eval}, {pkg: kith/learn}, {pkg: kith/pipeline}]
+          deny: [{pkg: kith.example/kith.git/eval}, {pkg: kith.example/kith.git/learn}, {pkg: kith.example/kith.git/pipeline}]
         eval:
           files: ["${config-path}/eval/**"]
-          deny: [{pkg: kith/learn}, {pkg: kith/pipeline}]
+          deny: [{pkg: kith.example/kith.git/learn}, {pkg: kith.example/kith.git/pipeline}]
         learn:
           files: ["${config-path}/learn/**"]
-          deny: [{pkg: kith/pipeline}]
+          deny: [{pkg: kith.example/kith.git/pipeline}]
         pebble:
           files: ["$all", "!${config-path}/store/**"]
           deny: [{pkg: github.com/cockroachdb/pebble, desc: only the store imports Pebble}]

@@ -1,4 +1,4 @@
-module kith
+module kith.example/kith.git
 
 go 1.26.0
 

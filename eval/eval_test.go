@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"kith/eval"
+	"kith.example/kith.git/eval"
 )
 
 func Example() {

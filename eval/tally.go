@@ -3,7 +3,7 @@ package eval
 import (
 	"math"
 
-	"kith/internal/exact"
+	"kith.example/kith.git/internal/exact"
 )
 
 const (

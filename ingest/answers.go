@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"kith/store"
+	"kith.example/kith.git/store"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"kith/internal/curve"
-	"kith/internal/extsort"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/extsort"
 )
 
 // An arc on its way to the store is a curve.Key whose two lowest bits say how

@@ -5,9 +5,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
 )
 
 const (

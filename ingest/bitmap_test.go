@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 func TestDraftsLoseNoNumberAndAddNone(t *testing.T) {

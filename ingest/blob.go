@@ -8,8 +8,8 @@ import (
 	"io"
 	"slices"
 
-	"kith/internal/name"
-	"kith/store"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/store"
 )
 
 // The blobs and notes that ingest keeps in a store. A blob is a series of

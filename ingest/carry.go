@@ -1,10 +1,10 @@
 package ingest
 
 import (
-	"kith/internal/name"
-	"kith/internal/parallel"
-	"kith/internal/progress"
-	"kith/store"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/store"
 )
 
 // span is how many ids are read from the store together.

@@ -1,8 +1,8 @@
 package ingest
 
 import (
-	"kith/internal/fault"
-	"kith/store"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/store"
 )
 
 // emptyInput is the error for files that would replace a kind of input with nothing.

@@ -3,9 +3,9 @@ package ingest
 import (
 	"slices"
 
-	"kith/ingest/format"
-	"kith/internal/fault"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/store"
 )
 
 // classesInUse counts the rows of each class in some kinds of a store's inputs.

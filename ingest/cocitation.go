@@ -1,7 +1,7 @@
 package ingest
 
 import (
-	"kith/internal/progress"
+	"kith.example/kith.git/internal/progress"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"kith/internal/curve"
-	"kith/internal/extsort"
-	"kith/store"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/store"
 )
 
 // cut is the record of a node that loses its out-links, or all its edges.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"kith/internal/budget"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/name"
 )
 
 // dictionary gives names provisional ids, from 0, for several workers at once.

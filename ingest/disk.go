@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/table"
 )
 
 // An arc takes from a few bits to 30 bytes on its way to the store, by the graph's

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"kith/internal/budget"
-	"kith/internal/progress"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/progress"
 )
 
 func TestTooSmallADiskIsRefusedBeforeItFills(t *testing.T) {

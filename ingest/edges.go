@@ -1,8 +1,8 @@
 package ingest
 
 import (
-	"kith/internal/curve"
-	"kith/store"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/store"
 )
 
 // edgeBuffer collects edges for a writer, and spells out weights only if one is not One.

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"kith/ingest"
-	"kith/internal/budget"
-	"kith/store"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/store"
 )
 
 func Example() {

@@ -5,12 +5,12 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"kith/internal/budget"
-	"kith/internal/extsort"
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/internal/table"
-	"kith/store"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/store"
 )
 
 // Export writes the links of a store to a table of two columns, in the output

@@ -7,7 +7,7 @@ import (
 	"iter"
 	"slices"
 
-	"kith/store"
+	"kith.example/kith.git/store"
 )
 
 // featureFold is the features of the node at hand.

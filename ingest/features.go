@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"kith/ingest/format"
-	"kith/internal/fault"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/store"
 )
 
 // FeatureSource calls emit with batches of features as [format.Reader.Features] does.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/internal/name"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/store"
 )
 
 func must(t testing.TB, err error) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kith/store"
+	"kith.example/kith.git/store"
 )
 
 // fold makes each node's rows of its mentions, which come in any order. Nodes

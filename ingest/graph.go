@@ -4,10 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"kith/ingest/format"
-	"kith/internal/curve"
-	"kith/internal/name"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/store"
 )
 
 // ArcSource calls emit with batches of arcs as [format.Reader.Arcs] does.

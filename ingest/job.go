@@ -3,11 +3,11 @@ package ingest
 import (
 	"context"
 
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/extsort"
-	"kith/internal/parallel"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/store"
 )
 
 // job is one pass of the four steps over a transaction.

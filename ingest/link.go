@@ -3,11 +3,11 @@ package ingest
 import (
 	"context"
 
-	"kith/internal/curve"
-	"kith/internal/extsort"
-	"kith/internal/parallel"
-	"kith/internal/progress"
-	"kith/store"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/store"
 )
 
 // writeLayer replaces a layer with the arcs of a graph.

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"slices"
 
-	"kith/ingest/format"
-	"kith/internal/extsort"
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/store"
 )
 
 // listFile is a blocklist or an allowlist in the store.

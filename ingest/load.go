@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"kith/ingest/crawl"
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/internal/table"
-	"kith/store"
+	"kith.example/kith.git/ingest/crawl"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/store"
 )
 
 // Options holds what Load and Update share. Inputs are files, globs, folders or "-".

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"kith/internal/budget"
-	"kith/internal/name"
-	"kith/internal/table"
-	"kith/store"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/store"
 )
 
 func graphFacts(links map[arc]int) []string {

@@ -4,10 +4,10 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"kith/ingest/format"
-	"kith/internal/fault"
-	"kith/internal/name"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/store"
 )
 
 // The inputs that can name a node, as the store keeps them.

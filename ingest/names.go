@@ -5,11 +5,11 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"kith/ingest/format"
-	"kith/internal/extsort"
-	"kith/internal/fault"
-	"kith/internal/name"
-	"kith/internal/progress"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
 )
 
 // A record of the table of names has the key of an id. Its value is one byte that

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/store"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/store"
 )
 
 // numbered says how the small numbers of the links became ids.

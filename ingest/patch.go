@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/curve"
-	"kith/internal/extsort"
-	"kith/internal/parallel"
-	"kith/internal/progress"
-	"kith/store"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/store"
 )
 
 // A change is a pair of an arc's key and a value. The value's top two bits say

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"kith/ingest/format"
-	"kith/internal/fault"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/store"
 )
 
 // priorFold is the prior of the node at hand.

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"kith/ingest/format"
-	"kith/internal/name"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/store"
 )
 
 // rowKind is an input with a row for each node.

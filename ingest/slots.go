@@ -3,10 +3,10 @@ package ingest
 import (
 	"slices"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/internal/extsort"
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/parallel"
 )
 
 // slots is the table from provisional ids to ids. It is filled in any order,

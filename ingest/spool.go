@@ -6,7 +6,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 // spool is a temporary file that workers append to.

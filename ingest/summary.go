@@ -5,8 +5,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kith/ingest/format"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/store"
 )
 
 // Totals counts what a store holds.

@@ -6,10 +6,10 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"kith/internal/extsort"
-	"kith/internal/name"
-	"kith/internal/parallel"
-	"kith/store"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/store"
 )
 
 // A record among the strays has the key of a twin. Its value is one of these,

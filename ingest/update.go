@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/store"
 )
 
 // Changes is what Update applies, in the order of its fields, and then the rows of Options.

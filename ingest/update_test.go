@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 func TestUpdatesEqualAFreshIngestOfTheFinalCrawl(t *testing.T) {

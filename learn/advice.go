@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
-	"kith/eval"
-	"kith/internal/progress"
-	"kith/propagate"
-	"kith/propagate/links"
-	"kith/shard"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/links"
+	"kith.example/kith.git/shard"
 )
 
 // SecondOpinions returns for each labelled node the probabilities that BP gives it

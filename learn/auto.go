@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"kith/learn/sample"
-	"kith/propagate"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/exact"
-	"kith/propagate"
-	"kith/propagate/model"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
 )
 
 // scored holds what a run made of held-back nodes, in rows of propagate.Width.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"kith/internal/exact"
-	"kith/internal/parallel"
-	"kith/internal/progress"
-	"kith/learn/sample"
-	"kith/propagate"
-	"kith/propagate/model"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
 )
 
 // leastChance bounds the probabilities that become logarithms.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"kith/eval"
-	"kith/propagate/links"
-	"kith/shard"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/propagate/links"
+	"kith.example/kith.git/shard"
 )
 
 // Clustering tells how a graph was cut, and when a piece takes one class as a whole.

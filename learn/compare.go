@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"kith/eval"
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/propagate"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
 )
 
 // mostFolds keeps a fold's number within a byte, and its AUC worth reading.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"kith/learn/sample"
-	"kith/propagate"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate"
 )
 
 // Coverage tells of features that the labelled nodes have and many others lack.

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"kith/eval"
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // PositiveOf returns the class that is named, else spam, else the rarer of two, else -1.

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"kith/learn/linear"
-	"kith/learn/sample"
-	"kith/learn/tree"
+	"kith.example/kith.git/learn/linear"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/learn/tree"
 )
 
 // The learners that a user may name.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"kith/propagate"
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
 )
 
 // Affinity is how much likelier than chance linked nodes are to agree: a

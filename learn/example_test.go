@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/learn"
-	"kith/propagate"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // A method labels a path whose first node is spam. Without the Model it would fit one.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"kith/internal/progress"
-	"kith/propagate"
-	"kith/propagate/model"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
 )
 
 const (

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"slices"
 
-	"kith/eval"
-	"kith/internal/fault"
-	"kith/internal/name"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // split is a bounded sample of the checked labels, dealt into folds by group.

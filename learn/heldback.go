@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"kith/internal/name"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // folds is the number of parts that held-back nodes are dealt into.

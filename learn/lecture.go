@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"kith/internal/progress"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // gibbsSweeps is the usual length of a chain. Its first quarter is not counted.

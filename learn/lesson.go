@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"kith/eval"
-	"kith/internal/exact"
-	"kith/propagate"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/propagate"
 )
 
 // lesson is the bounded sample of nodes that classifiers train on.

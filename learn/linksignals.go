@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"kith/learn/sample"
-	"kith/propagate"
-	"kith/propagate/links"
-	"kith/shard"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/links"
+	"kith.example/kith.git/shard"
 )
 
 // walkRounds is how far the walks of signals go. What lies beyond adds little to what a learner can tell.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"kith/eval"
-	"kith/internal/fault"
-	"kith/propagate"
-	"kith/propagate/model"
-	"kith/store"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/store"
 )
 
 // Method is one way to label a graph.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // pairs counts what is seen at the two ends of each link. A node shows one

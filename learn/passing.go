@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"kith/propagate"
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
 )
 
 var quantizedBits = []int{2, 3, 4, 8}

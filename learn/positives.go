@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"kith/eval"
-	"kith/propagate"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/propagate"
 )
 
 // positives is what it takes to learn from labels of one class only. A sample of

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"kith/internal/fault"
-	"kith/propagate"
-	"kith/propagate/model"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
 )
 
 // trainer makes a method that trains a stack, or applies one that was saved.

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"kith/eval"
-	"kith/internal/exact"
-	"kith/learn/sample"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // ReasonsKept is the number of reasons that each node has.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"kith/eval"
-	"kith/propagate"
-	"kith/propagate/model"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
 )
 
 // Report tells the user what a method did.

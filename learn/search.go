@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"kith/propagate"
+	"kith.example/kith.git/propagate"
 )
 
 // mostTrials allows a large graph fewer runs, as each takes longer.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/fault"
-	"kith/propagate"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/propagate"
 )
 
 // normalised scales weights to a sum of one, in place.

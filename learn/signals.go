@@ -7,10 +7,10 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/exact"
-	"kith/learn/sample"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // The signals. Each is a group of columns that a classifier may read.

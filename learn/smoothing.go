@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/learn/sample"
-	"kith/propagate"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // spread returns the share of each class around every node, or a row of missing

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/fault"
-	"kith/learn/sample"
-	"kith/propagate/model"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate/model"
 )
 
 // stack is a chain of trained classifiers. Each gives every node an opinion, which

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/progress"
-	"kith/learn/sample"
-	"kith/propagate"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // stacker trains a stack or applies one, a stage at a time.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/progress"
-	"kith/learn/sample"
-	"kith/propagate"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate"
 )
 
 // stage is one classifier of a stack, with the signals that it reads.

@@ -1,8 +1,8 @@
 package learn
 
 import (
-	"kith/propagate"
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
 )
 
 // structure says how freely the matrices of a model are fitted.

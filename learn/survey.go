@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/exact"
-	"kith/propagate"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // Survey sums up the data that a model is fitted to, so that a later run can

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kith/learn/sample"
+	"kith.example/kith.git/learn/sample"
 )
 
 // Most signals have a column for each class, and mean much the same for all of

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"slices"
 
-	"kith/internal/name"
-	"kith/learn/sample"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 const (

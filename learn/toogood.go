@@ -7,12 +7,12 @@ import (
 	"math"
 	"slices"
 
-	"kith/eval"
-	"kith/internal/progress"
-	"kith/learn/sample"
-	"kith/propagate"
-	"kith/propagate/links"
-	"kith/shard"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/links"
+	"kith.example/kith.git/shard"
 )
 
 // A classifier that was trained on the labels is right on them far more often than

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"kith/eval"
+	"kith.example/kith.git/eval"
 )
 
 // Training tells what a method that trains classifiers chose, and why.

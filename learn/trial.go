@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 
-	"kith/eval"
-	"kith/internal/parallel"
-	"kith/propagate"
-	"kith/propagate/model"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
 )
 
 // settings are the choices that only a run can judge.

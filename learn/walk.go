@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 
-	"kith/internal/fault"
-	"kith/propagate/links"
-	"kith/shard"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/propagate/links"
+	"kith.example/kith.git/shard"
 )
 
 // walkDirections are the ways in which predictions can travel.

@@ -3,8 +3,8 @@ package learn
 import (
 	"context"
 
-	"kith/eval"
-	"kith/propagate/model"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/propagate/model"
 )
 
 // Learned is what a run leaves for the next: its model, and the data that it was fitted to.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"kith/internal/fault"
-	"kith/propagate/analysis"
-	"kith/propagate/model"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/propagate/analysis"
+	"kith.example/kith.git/propagate/model"
 )
 
 // The limits of Analyze. A round's work grows with the degree and the classes.

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kith/eval"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/learn"
-	"kith/propagate"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/propagate"
 )
 
 // CompareOptions says which methods to cross-validate, and how.

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/table"
-	"kith/pipeline/history"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // DiffOptions says what to compare, and what to show of it.

@@ -7,11 +7,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/propagate"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // engine is the graph of a held store, laid out within the budget.

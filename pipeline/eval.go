@@ -6,11 +6,11 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kith/eval"
-	"kith/eval/match"
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/fault"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/eval/match"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
 )
 
 // EvalSummary holds the scores of some predictions.

@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"kith/ingest"
-	"kith/internal/budget"
-	"kith/learn"
-	"kith/pipeline"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline"
 )
 
 // This is kith run --edges edges.tsv --priors priors.tsv --method bp -o labels.tsv.

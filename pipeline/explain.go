@@ -3,11 +3,11 @@ package pipeline
 import (
 	"context"
 
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/pipeline/explain"
-	"kith/pipeline/history"
-	"kith/store"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/pipeline/explain"
+	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/store"
 )
 
 // mostListed is the most nodes that a summary or a page lists, since they are held in memory.

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"kith/ingest"
-	"kith/internal/budget"
-	"kith/learn"
-	"kith/pipeline/explain"
-	"kith/store"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline/explain"
+	"kith.example/kith.git/store"
 )
 
 var smallBudget = budget.Budget{Memory: 1 << 30, Threads: 2}

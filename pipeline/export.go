@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"kith/ingest"
-	"kith/internal/budget"
-	"kith/internal/table"
-	"kith/store"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/store"
 )
 
 // ExportSummary says what Export wrote.

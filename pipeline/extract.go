@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"kith/ingest/crawl"
-	"kith/internal/budget"
+	"kith.example/kith.git/ingest/crawl"
+	"kith.example/kith.git/internal/budget"
 )
 
 // ExtractOptions are the options of Extract.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/propagate"
-	"kith/propagate/links"
-	"kith/shard"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/links"
+	"kith.example/kith.git/shard"
 )
 
 // FeaturesOptions says which link features to write.

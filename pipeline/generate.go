@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kith/ingest/generate"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/propagate/model"
+	"kith.example/kith.git/ingest/generate"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate/model"
 )
 
 // GenerateOptions describes a random graph and where it goes.

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/store"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/store"
 )
 
 // announceEvery is how often a job tells status how far it is.

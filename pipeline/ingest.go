@@ -3,8 +3,8 @@ package pipeline
 import (
 	"context"
 
-	"kith/ingest"
-	"kith/internal/budget"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
 )
 
 // Ingest loads inputs into a store, which it makes if there is none.

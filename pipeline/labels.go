@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"kith/internal/fault"
-	"kith/internal/table"
-	"kith/pipeline/history"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/pipeline/history"
 )
 
 // LabelOptions says which labels to write, and where.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"kith/ingest"
+	"kith.example/kith.git/ingest"
 )
 
 // Metrics is a Prometheus text file that describes one job.

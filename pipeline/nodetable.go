@@ -4,12 +4,12 @@ import (
 	"context"
 	"iter"
 
-	"kith/ingest"
-	"kith/internal/budget"
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/internal/table"
-	"kith/store"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/store"
 )
 
 // nodeTable is an output with a row for each node.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 
-	"kith/ingest/crawl"
-	"kith/internal/budget"
-	"kith/propagate"
-	"kith/propagate/links"
-	"kith/shard"
+	"kith.example/kith.git/ingest/crawl"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/links"
+	"kith.example/kith.git/shard"
 )
 
 // pageTolerance is loose, since page ranks only choose one page of each host.

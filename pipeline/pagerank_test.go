@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"kith/ingest/crawl"
-	"kith/ingest/crawl/crawltest"
-	"kith/ingest/format"
-	"kith/internal/budget"
+	"kith.example/kith.git/ingest/crawl"
+	"kith.example/kith.git/ingest/crawl/crawltest"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
 )
 
 // The hub has the most in-links, but passes all its rank to one page, which keeps it.

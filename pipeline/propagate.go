@@ -7,15 +7,15 @@ import (
 	"errors"
 	"fmt"
 
-	"kith/eval"
-	"kith/ingest"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/learn"
-	"kith/pipeline/history"
-	"kith/propagate"
-	"kith/propagate/model"
-	"kith/store"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/store"
 )
 
 // PropagateOptions says how to label a graph, and what to write.

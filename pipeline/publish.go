@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/learn"
-	"kith/pipeline/history"
-	"kith/store"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/store"
 )
 
 // DefaultKeep is how many runs a store keeps unless the user says otherwise.

@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"strings"
 
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/internal/table"
-	"kith/learn"
-	"kith/propagate"
-	"kith/propagate/links"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/links"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // WalkOptions are the settings that all ranks share.

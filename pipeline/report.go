@@ -9,16 +9,16 @@ import (
 	"slices"
 	"strings"
 
-	"kith/eval/report"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/safefile"
-	"kith/learn"
-	"kith/pipeline/explain"
-	"kith/pipeline/history"
-	"kith/propagate"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/eval/report"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/safefile"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline/explain"
+	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // ReportOptions says what a report lists, and where it goes.

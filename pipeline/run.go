@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"kith/ingest"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/store"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/store"
 )
 
 // RunSummary is what run did.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"kith/ingest"
-	"kith/internal/fault"
-	"kith/internal/table"
-	"kith/propagate/model"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/propagate/model"
 )
 
 // prepare checks a run's inputs against its outputs, and has them read with the

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/learn"
-	"kith/pipeline/history"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // RunStatus is a kept run as status lists it.

@@ -8,9 +8,9 @@ import (
 	"encoding/binary"
 	"io"
 
-	"kith/ingest"
-	"kith/internal/extsort"
-	"kith/shard"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/shard"
 )
 
 // seeds is where a walk restarts.

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/extsort"
-	"kith/internal/fault"
-	"kith/internal/progress"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
 )
 
 // OutputOptions says where a table of nodes goes, and which nodes it has.

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"kith/eval/simulate"
-	"kith/ingest/generate"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/learn"
-	"kith/propagate"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/eval/simulate"
+	"kith.example/kith.git/ingest/generate"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // SimulateOptions names figures, or else describes one experiment.

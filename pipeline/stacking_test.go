@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"kith/eval/match"
-	"kith/ingest"
-	"kith/internal/budget"
-	"kith/learn"
-	"kith/pipeline"
+	"kith.example/kith.git/eval/match"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline"
 )
 
 // world describes a crawl in which three nodes in ten are spam.

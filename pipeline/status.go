@@ -6,9 +6,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kith/ingest"
-	"kith/internal/budget"
-	"kith/store"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/store"
 )
 
 // StatusSummary describes a store as of its last commit, and the job that holds it.

@@ -8,17 +8,17 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kith/eval"
-	"kith/eval/report"
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/table"
-	"kith/learn"
-	"kith/pipeline/history"
-	"kith/propagate"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/eval/report"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // The kinds of suggestion.

@@ -3,8 +3,8 @@ package pipeline
 import (
 	"context"
 
-	"kith/ingest"
-	"kith/internal/budget"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
 )
 
 // Update applies a crawler's changes to a store, as one commit.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"kith/internal/budget"
-	"kith/internal/progress"
-	"kith/propagate"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // VerifySummary says how much Verify found to be sound.

@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"kith/internal/progress"
-	"kith/learn"
-	"kith/pipeline/history"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline/history"
 )
 
 // answer is what a method found, and what that leaves for the next run.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"kith/internal/progress"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // Beliefs is where a run of inference stands. Its rows are of Width numbers.

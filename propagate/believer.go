@@ -3,7 +3,7 @@ package propagate
 import (
 	"slices"
 
-	"kith/shard"
+	"kith.example/kith.git/shard"
 )
 
 // believer is the kernel of inference. It does the work on nodes, and leaves

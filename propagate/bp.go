@@ -3,8 +3,8 @@ package propagate
 import (
 	"sync"
 
-	"kith/internal/vec"
-	"kith/shard"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/shard"
 )
 
 // pairCode is belief propagation for two classes (section 2.3). A message is one

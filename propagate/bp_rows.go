@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/vec"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // rowCode is belief propagation for many classes (section 4.2). A message is a

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate/model"
 )
 
 // enumerate sums over every colouring of a tree, drawn from the root outwards.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"kith/internal/progress"
-	"kith/internal/sealed"
-	"kith/shard"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/sealed"
+	"kith.example/kith.git/shard"
 )
 
 const (

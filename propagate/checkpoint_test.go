@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate/model"
 )
 
 func TestStoppedRunsResumeToTheSameBits(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"sync"
 
-	"kith/internal/progress"
-	"kith/shard"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/shard"
 )
 
 // Flags says what is known of a node.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/propagate"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // A label spreads along a path, and fades.

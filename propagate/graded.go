@@ -3,10 +3,10 @@ package propagate
 import (
 	"math"
 
-	"kith/internal/exact"
-	"kith/internal/vec"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // gradedCode quantizes the messages of many classes. For each class it packs a

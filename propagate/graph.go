@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"kith/shard"
+	"kith.example/kith.git/shard"
 )
 
 // Graph is a layout with what all computations on it share. They run one at a time.

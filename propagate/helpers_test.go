@@ -6,10 +6,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 func must[T any](value T, err error) T {

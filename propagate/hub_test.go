@@ -3,10 +3,10 @@ package propagate
 import (
 	"testing"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // star links node 0 to all others. It makes its arcs as they are read.

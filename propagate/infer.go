@@ -7,10 +7,10 @@ import (
 	"math/bits"
 	"slices"
 
-	"kith/internal/fault"
-	"kith/internal/vec"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // Code is what a message holds: 32-bit floats, or from 1 to 8 bits that say how

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"sync"
 
-	"kith/internal/exact"
-	"kith/internal/vec"
-	"kith/propagate/analysis"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/propagate/analysis"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // levelCode packs the messages of two classes into a few bits (sections 2.4 and

@@ -6,9 +6,9 @@ import (
 	"encoding/gob"
 	"errors"
 
-	"kith/internal/progress"
-	"kith/internal/vec"
-	"kith/shard"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/shard"
 )
 
 // Process is a computation in rounds. Round 0 only settles and sends. Each

@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"kith/internal/exact"
-	"kith/internal/vec"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // Hidden names nodes that a run must treat as if they lacked their label or

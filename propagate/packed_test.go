@@ -7,9 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"kith/propagate/analysis"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/propagate/analysis"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // tally counts, for each round and node, the messages that name each class.

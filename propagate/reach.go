@@ -5,8 +5,8 @@ import (
 	"math"
 	"sync/atomic"
 
-	"kith/internal/vec"
-	"kith/shard"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/shard"
 )
 
 // Reach returns which nodes lie within so many links of a label or a prior.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/exact"
-	"kith/shard"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/shard"
 )
 
 // settlingSteps is how often the two ends of a link answer each other, to stand

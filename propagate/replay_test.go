@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // replayed returns, for each node that has no label, by how many bits the replayed

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/exact"
-	"kith/internal/vec"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/vec"
 )
 
 const (

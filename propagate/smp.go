@@ -1,8 +1,8 @@
 package propagate
 
 import (
-	"kith/internal/vec"
-	"kith/shard"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/shard"
 )
 
 // bitCoder is simple message passing (section 2.4): a levelCode of one bit.

@@ -3,7 +3,7 @@ package propagate
 import (
 	"math"
 
-	"kith/shard"
+	"kith.example/kith.git/shard"
 )
 
 // Stop is why a run ended.

@@ -3,7 +3,7 @@ package propagate
 import (
 	"testing"
 
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate/model"
 )
 
 func TestDriftToOneClassStopsTheRun(t *testing.T) {

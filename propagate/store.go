@@ -5,10 +5,10 @@ import (
 	"errors"
 	"path/filepath"
 
-	"kith/internal/curve"
-	"kith/internal/fault"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // StoredGraph is where a graph comes from.

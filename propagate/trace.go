@@ -5,10 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	"kith/internal/vec"
-	"kith/propagate/analysis"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/propagate/analysis"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 const (

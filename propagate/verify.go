@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"kith/internal/sealed"
-	"kith/shard"
+	"kith.example/kith.git/internal/sealed"
+	"kith.example/kith.git/shard"
 )
 
 // DamagedCache checks the layouts and checkpoints in a store's cache, whatever

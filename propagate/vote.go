@@ -6,11 +6,11 @@ import (
 	"math/bits"
 	"slices"
 
-	"kith/internal/exact"
-	"kith/internal/vec"
-	"kith/propagate/analysis"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/propagate/analysis"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // voteCode is the vote among many classes (section 4.3). A message names the

@@ -3,7 +3,7 @@ package shard
 import (
 	"slices"
 
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/curve"
 )
 
 // Arcs is a small graph in memory, as a Source.

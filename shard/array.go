@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

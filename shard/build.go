@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"kith/internal/parallel"
-	"kith/internal/progress"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/progress"
 )
 
 // Build lays out a graph. It reads the source twice: to learn where each tile

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"kith/internal/progress"
-	"kith/internal/sealed"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/sealed"
 )
 
 // cacheVersion changes with the bytes of a layout.

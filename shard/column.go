@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/parallel"
 )
 
 // Tile is a range of nodes in the hands of one worker. Slices that a column

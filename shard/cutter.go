@@ -3,7 +3,7 @@ package shard
 import (
 	"slices"
 
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/curve"
 )
 
 // cutter turns one part of a source into runs.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/parallel"
 )
 
 // A sweep over more than the kernel can cache finds nothing there in the next

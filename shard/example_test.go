@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/shard"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/shard"
 )
 
 // degrees is a kernel that needs no messages.

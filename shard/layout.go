@@ -3,7 +3,7 @@ package shard
 import (
 	"math/bits"
 
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/curve"
 )
 
 // Source is a graph whose edges can be read in parts, several at once.

@@ -9,7 +9,7 @@ import (
 	"os"
 	"slices"
 
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/parallel"
 )
 
 // Extent is a checksummed stretch of a file.

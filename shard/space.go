@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 // Space shares a budget between arrays that stay mapped, the workers' windows

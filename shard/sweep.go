@@ -3,7 +3,7 @@ package shard
 import (
 	"context"
 
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/parallel"
 )
 
 // Run is a stretch of ends of one type in the tile that is being swept.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
 )
 
 // testSpace has the given room for arrays, and windows of the given size.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 func mapPiece(f *os.File, offset, n int64) ([]byte, error) {

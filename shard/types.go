@@ -1,6 +1,6 @@
 package shard
 
-import "kith/internal/curve"
+import "kith.example/kith.git/internal/curve"
 
 // Direction is how a node sees one of its edges.
 type Direction uint8

@@ -1,8 +1,8 @@
 package store
 
 import (
-	"kith/internal/curve"
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/parallel"
 )
 
 // recount brings the transaction's counts of nodes up to date.

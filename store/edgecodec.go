@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/curve"
 )
 
 // An edge's gap is its key less the Pair of the key before it, so the low two

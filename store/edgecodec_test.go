@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"kith/internal/curve"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
 )
 
 // randomEdges returns a stretch of a uniformly random graph with this mean gap between pairs.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/curve"
 )
 
 // Layers returns the names of the layers by number: Links, even if it has no

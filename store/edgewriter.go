@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/curve"
 )
 
 // Links is the name of layer 0, the graph's own arcs.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"log"
 
-	"kith/internal/curve"
-	"kith/internal/name"
-	"kith/store"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/store"
 )
 
 func Example() {

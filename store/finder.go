@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sort"
 
-	"kith/internal/name"
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/parallel"
 )
 
 // NameFinder finds the ids of names that are asked for in output order, whether

@@ -3,7 +3,7 @@ package store
 import (
 	"testing"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 func TestFindNamesNearAndFar(t *testing.T) {

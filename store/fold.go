@@ -3,8 +3,8 @@ package store
 import (
 	"math"
 
-	"kith/internal/curve"
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/parallel"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 // Format is the version of the files that this package writes.

@@ -10,8 +10,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"golang.org/x/sys/unix"
 
-	"kith/internal/fault"
-	"kith/internal/progress"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
 )
 
 // All locks are flocks, which the kernel releases when their process dies.

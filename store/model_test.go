@@ -15,8 +15,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"kith/internal/curve"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
 )
 
 // world is what a store should hold, in plain maps.

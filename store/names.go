@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 
-	"kith/internal/curve"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
 )
 
 // A chunk of names is a zstd frame of:

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 // Run is a kept run.

@@ -3,7 +3,7 @@ package store
 import (
 	"slices"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 // InOrder reports whether the ids follow the output order, as they do until an

@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/xxh3"
 
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/curve"
 )
 
 // chunkBytes is where a chunk of rows, names or bytes ends, before compression.

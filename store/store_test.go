@@ -12,7 +12,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"golang.org/x/sync/errgroup"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 // filledStore makes a small store on the real disk, where locks work, and holds it.

@@ -3,8 +3,8 @@ package store
 import (
 	"sort"
 
-	"kith/internal/curve"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
 )
 
 // Touching returns, rising, the parts that may hold an edge of a node. A node's

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/curve"
 )
 
 func TestTouchingFindsEveryEdgeInFewParts(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"testing"
 
-	"kith/internal/curve"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
 )
 
 func commit(t *testing.T, s *Store, change func(*Tx) error) *Snapshot {

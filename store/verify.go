@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"kith/internal/parallel"
-	"kith/internal/progress"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/progress"
 )
 
 // Verify reads every chunk of the inputs, of the kept runs and of the way back,

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/internal/budget"
-	"kith/learn"
-	"kith/pipeline"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline"
 )
 
 func newCompare() *cobra.Command {

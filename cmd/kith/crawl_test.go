@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"kith/ingest/crawl/crawltest"
+	"kith.example/kith.git/ingest/crawl/crawltest"
 )
 
 func (rig folder) write(name, content string) {

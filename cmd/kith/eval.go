@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/eval/match"
-	"kith/internal/budget"
-	"kith/pipeline"
+	"kith.example/kith.git/eval/match"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/pipeline"
 )
 
 func newEval() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/internal/budget"
-	"kith/pipeline"
-	"kith/pipeline/explain"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/pipeline"
+	"kith.example/kith.git/pipeline/explain"
 )
 
 func newExplain() *cobra.Command {

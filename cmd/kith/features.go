@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/internal/budget"
-	"kith/pipeline"
-	"kith/propagate/links"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/pipeline"
+	"kith.example/kith.git/propagate/links"
 )
 
 func newFeatures() *cobra.Command {

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/ingest/generate"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/pipeline"
+	"kith.example/kith.git/ingest/generate"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/pipeline"
 )
 
 func newGenerate() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/ingest"
+	"kith.example/kith.git/ingest"
 )
 
 // inputFlags adds the flags that name a whole crawl and say how to read it,

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/progress"
-	"kith/pipeline"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/pipeline"
 )
 
 // job is what a command does once its flags are parsed. What it returns is the

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 const about = `kith labels every node of a graph from its links, a few checked labels and a

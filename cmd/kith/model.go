@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate/model"
 )
 
 // addModelFlags adds the flags with which a user gives a model.

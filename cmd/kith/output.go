@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/pflag"
 
-	"kith/pipeline"
+	"kith.example/kith.git/pipeline"
 )
 
 // addOutputFlags adds the flags of a command that writes a row for each node.

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kith/internal/budget"
-	"kith/learn"
-	"kith/pipeline"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/pipeline"
 )
 
 func newPropagate() *cobra.Command {

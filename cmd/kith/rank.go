@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kith/internal/budget"
-	"kith/pipeline"
-	"kith/propagate/links"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/pipeline"
+	"kith.example/kith.git/propagate/links"
 )
 
 func newRank() *cobra.Command {

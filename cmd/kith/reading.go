@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"kith/ingest/format"
+	"kith.example/kith.git/ingest/format"
 )
 
 // readingFlags adds the flags of every command that reads a table of nodes.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/ingest"
-	"kith/internal/budget"
-	"kith/pipeline"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/pipeline"
 )
 
 func newRun() *cobra.Command {

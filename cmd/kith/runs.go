@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/internal/budget"
-	"kith/pipeline"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/pipeline"
 )
 
 func newLabels() *cobra.Command {

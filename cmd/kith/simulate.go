@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/pipeline"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/pipeline"
 )
 
 func newSimulate() *cobra.Command {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"kith/pipeline"
+	"kith.example/kith.git/pipeline"
 )
 
 // storeFlag adds --store, for a command that only reads the store. A verb that

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kith/store"
+	"kith.example/kith.git/store"
 )
 
 // release is set by scripts/release. Other builds go by what Go recorded.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync"
 
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/extsort"
-	"kith/internal/fault"
-	"kith/internal/name"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
 )
 
 // intake reads the files into a sorter.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"kith/eval"
-	"kith/ingest/format"
-	"kith/internal/extsort"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/extsort"
 )
 
 // node gathers the rows of one node, however many they are.

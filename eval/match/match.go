@@ -12,12 +12,12 @@ import (
 	"slices"
 	"strings"
 
-	"kith/eval"
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/extsort"
-	"kith/internal/fault"
-	"kith/internal/progress"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
 )
 
 // Options say what to score.

@@ -11,9 +11,9 @@ import (
 	"reflect"
 	"testing"
 
-	"kith/eval"
-	"kith/eval/match"
-	"kith/internal/budget"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/eval/match"
+	"kith.example/kith.git/internal/budget"
 )
 
 func write(dir, name string, content []byte) []string {

@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/name"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
 )
 
 // Answer is what one file says of a node.

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"kith/ingest/format"
+	"kith.example/kith.git/ingest/format"
 )
 
 // place is a file's number above a line's. Places sort as the input is read.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"kith/eval"
-	"kith/propagate/model"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/propagate/model"
 )
 
 // guide is the colour of a line that only helps to read the others.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 // Picture is some labelled hosts and the links between them. Drawing takes time

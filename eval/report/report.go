@@ -17,8 +17,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"kith/eval"
-	"kith/propagate/model"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/propagate/model"
 )
 
 // Page is what a report shows. A part that is left empty says so on the page.

@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/net/html"
 
-	"kith/eval"
-	"kith/propagate/model"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/propagate/model"
 )
 
 var hostile = []string{

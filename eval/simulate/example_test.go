@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"kith/eval/simulate"
-	"kith/internal/budget"
-	"kith/propagate"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/eval/simulate"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 func ExampleExperiment_Run() {

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 
-	"kith/internal/progress"
-	"kith/propagate"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // Figure is a table of errors and the plot that shows it.

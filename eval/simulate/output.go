@@ -16,8 +16,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"kith/internal/safefile"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/safefile"
+	"kith.example/kith.git/internal/table"
 )
 
 func (f *Figure) String() string {

@@ -13,14 +13,14 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"kith/eval"
-	"kith/ingest/generate"
-	"kith/internal/curve"
-	"kith/internal/name"
-	"kith/propagate"
-	"kith/propagate/analysis"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/ingest/generate"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/analysis"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 // Experiment describes the graphs of one point of a figure.

@@ -4,10 +4,10 @@ import (
 	"math"
 	"testing"
 
-	"kith/internal/budget"
-	"kith/propagate"
-	"kith/propagate/model"
-	"kith/shard"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/model"
+	"kith.example/kith.git/shard"
 )
 
 var bothCodes = []propagate.Code{propagate.BP, propagate.SMP}

@@ -11,10 +11,10 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/unicode/norm"
 
-	"kith/ingest/crawl/page"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/table"
+	"kith.example/kith.git/ingest/crawl/page"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/table"
 )
 
 // archive is an open archive.

@@ -13,10 +13,10 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sys/unix"
 
-	"kith/ingest/crawl/crawltest"
-	"kith/ingest/crawl/page"
-	"kith/ingest/crawl/warc"
-	"kith/internal/budget"
+	"kith.example/kith.git/ingest/crawl/crawltest"
+	"kith.example/kith.git/ingest/crawl/page"
+	"kith.example/kith.git/ingest/crawl/warc"
+	"kith.example/kith.git/internal/budget"
 )
 
 // BenchmarkExtract reports, for one archive of HTML records, the speed on one

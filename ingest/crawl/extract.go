@@ -15,13 +15,13 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
-	"kith/ingest/crawl/page"
-	"kith/ingest/crawl/warc"
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/parallel"
-	"kith/internal/progress"
-	"kith/internal/safefile"
+	"kith.example/kith.git/ingest/crawl/page"
+	"kith.example/kith.git/ingest/crawl/warc"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/safefile"
 )
 
 const (

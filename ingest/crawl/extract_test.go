@@ -15,10 +15,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/zstd"
 
-	"kith/ingest/crawl/crawltest"
-	"kith/ingest/crawl/page"
-	"kith/internal/budget"
-	"kith/internal/fault"
+	"kith.example/kith.git/ingest/crawl/crawltest"
+	"kith.example/kith.git/ingest/crawl/page"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
 )
 
 var small = budget.Budget{Memory: 256 << 20, Threads: 2}

@@ -13,13 +13,13 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"kith/ingest/crawl/page"
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/extsort"
-	"kith/internal/fault"
-	"kith/internal/name"
-	"kith/internal/table"
+	"kith.example/kith.git/ingest/crawl/page"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/table"
 )
 
 // FoldOptions are the options of Fold.

@@ -12,12 +12,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"kith/ingest/crawl/crawltest"
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/internal/fault"
-	"kith/internal/name"
+	"kith.example/kith.git/ingest/crawl/crawltest"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
 )
 
 // byInLinks ranks a page by the number of pages that link to it.

@@ -9,9 +9,9 @@ import (
 	"math"
 	"slices"
 
-	"kith/ingest/crawl/page"
-	"kith/ingest/format"
-	"kith/internal/curve"
+	"kith.example/kith.git/ingest/crawl/page"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/curve"
 )
 
 // statistics names what a host gets for each feature.

@@ -11,12 +11,12 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"kith/ingest/crawl/page"
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/internal/extsort"
-	"kith/internal/fault"
-	"kith/internal/progress"
+	"kith.example/kith.git/ingest/crawl/page"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
 )
 
 // Ranker works out PageRank, and calls visit with the ranks of consecutive pages from page 0 on.

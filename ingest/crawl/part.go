@@ -16,8 +16,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"kith/ingest/crawl/page"
-	"kith/internal/fault"
+	"kith.example/kith.git/ingest/crawl/page"
+	"kith.example/kith.git/internal/fault"
 )
 
 const (

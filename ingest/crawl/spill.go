@@ -11,7 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 const spillBuffer = 256 << 10

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"strings"
 
-	"kith/internal/curve"
-	"kith/internal/name"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/table"
 )
 
 // byteSet is a set of separators.

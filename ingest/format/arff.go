@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"kith/internal/table"
+	"kith.example/kith.git/internal/table"
 )
 
 func hasKeyword(line []byte, keyword string) (rest []byte, ok bool) {

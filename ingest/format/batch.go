@@ -1,8 +1,8 @@
 package format
 
 import (
-	"kith/internal/curve"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
 )
 
 // Origin says where the rows of a batch come from.

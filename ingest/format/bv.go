@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"kith/internal/name"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/table"
 )
 
 // The limits of a BV graph, whose decoder holds the lists of a window of nodes.

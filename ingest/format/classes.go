@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 // ClassUse says which classes one input names.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/curve"
-	"kith/internal/name"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/table"
 )
 
 // edgeList reads a table with one arc in each row.

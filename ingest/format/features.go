@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/table"
 )
 
 // featureReading is one call of Features.

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"strings"
 
-	"kith/internal/table"
+	"kith.example/kith.git/internal/table"
 )
 
 // file is an input whose layout is being settled.

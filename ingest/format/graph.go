@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"kith/internal/curve"
-	"kith/internal/name"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/table"
 )
 
 // graphFormat is one way to write a graph down.

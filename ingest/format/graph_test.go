@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"kith/internal/fault"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
 )
 
 var (

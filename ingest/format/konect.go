@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"kith/internal/table"
+	"kith.example/kith.git/internal/table"
 )
 
 // konectBanner is the first comment of a KONECT file: its structure, then its kind of weights.

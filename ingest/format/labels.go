@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"kith/internal/table"
+	"kith.example/kith.git/internal/table"
 )
 
 // Labels reads checked labels, or the truth for eval.

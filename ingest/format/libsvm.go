@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"kith/internal/table"
+	"kith.example/kith.git/internal/table"
 )
 
 var libsvmLine = regexp.MustCompile(`^\S+\s+(qid:\d+\s+)?\d+:\S`)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"kith/internal/table"
+	"kith.example/kith.git/internal/table"
 )
 
 func TestLIBSVMRowHasALimit(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"net/netip"
 	"slices"
 
-	"kith/internal/fault"
-	"kith/internal/name"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/table"
 )
 
 // List reads a blocklist or an allowlist, whose entries all have one class. An

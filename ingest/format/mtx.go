@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"kith/internal/name"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/table"
 )
 
 func isMatrixMarket(g *graphFile) bool {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/table"
+	"kith.example/kith.git/internal/table"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/curve"
 )
 
 // numberStyle says what a file's other numbers tell about 1,234 and 1.234.

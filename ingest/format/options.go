@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/fault"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
 )
 
 // The limits of what a Reader accepts, beside those of package table and name.MaxLen.

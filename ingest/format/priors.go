@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/name"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/table"
 )
 
 // priorsFile is the layout of a file of priors. A column that it lacks is -1.

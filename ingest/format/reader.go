@@ -8,11 +8,11 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"kith/internal/budget"
-	"kith/internal/fault"
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/table"
 )
 
 // Report says what one file held.

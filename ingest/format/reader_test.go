@@ -18,11 +18,11 @@ import (
 	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/unicode"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/internal/fault"
-	"kith/internal/name"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/table"
 )
 
 func ExampleReader_Arcs() {

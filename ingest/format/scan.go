@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"kith/internal/curve"
-	"kith/internal/name"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
 )
 
 // scanner is the fast path of an edge list. It takes the lines that need no

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"kith/internal/table"
+	"kith.example/kith.git/internal/table"
 )
 
 // separator is a way to part cells, with its names as an option and in a Report.

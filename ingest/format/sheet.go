@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"kith/internal/table"
+	"kith.example/kith.git/internal/table"
 )
 
 // sheet is a file read as a table, with its header used up.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 var nameExamples = []example{

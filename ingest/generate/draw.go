@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 // stream is an endless row of random words, read by position.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"math/bits"
 
-	"kith/internal/budget"
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/internal/table"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/table"
 )
 
 // Table is one of the tables that describe a graph. It is a flag value.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 func (w Writer) text(t *testing.T, table Table, threads int) []byte {

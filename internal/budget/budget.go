@@ -13,7 +13,7 @@ import (
 	"github.com/pbnjay/memory"
 	"golang.org/x/sys/unix"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 const (

@@ -3,7 +3,7 @@ package budget_test
 import (
 	"fmt"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 func ExampleNew() {

@@ -3,7 +3,7 @@ package curve_test
 import (
 	"fmt"
 
-	"kith/internal/curve"
+	"kith.example/kith.git/internal/curve"
 )
 
 func ExampleArc() {

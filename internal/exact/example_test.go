@@ -3,7 +3,7 @@ package exact_test
 import (
 	"fmt"
 
-	"kith/internal/exact"
+	"kith.example/kith.git/internal/exact"
 )
 
 func ExamplePow() {

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"kith/internal/budget"
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/parallel"
 )
 
 func Example() {

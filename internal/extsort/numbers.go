@@ -8,8 +8,8 @@ import (
 	"sort"
 	"unsafe"
 
-	"kith/internal/budget"
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/parallel"
 )
 
 // Numbers sorts items by their 64-bit keys. Add them all, and then read them

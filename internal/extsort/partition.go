@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/parallel"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"sync"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 // Records sorts keys of any length, each with a value, in the bytewise order of

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"sync"
 
-	"kith/internal/budget"
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/parallel"
 )
 
 // blocksInMemory is how many blocks fit in the pages at first. Half of

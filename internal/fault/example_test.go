@@ -3,7 +3,7 @@ package fault_test
 import (
 	"fmt"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 func ExampleAt() {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 func Example() {

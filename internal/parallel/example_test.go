@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/parallel"
 )
 
 func ExampleOrdered() {

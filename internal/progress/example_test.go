@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"kith/internal/progress"
+	"kith.example/kith.git/internal/progress"
 )
 
 func ExampleStart() {

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 const (

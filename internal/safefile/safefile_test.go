@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kith/internal/fault"
-	"kith/internal/safefile"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/safefile"
 )
 
 func Example() {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"kith/internal/sealed"
+	"kith.example/kith.git/internal/sealed"
 )
 
 func Example() {

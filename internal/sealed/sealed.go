@@ -10,7 +10,7 @@ import (
 	"errors"
 	"os"
 
-	"kith/internal/safefile"
+	"kith.example/kith.git/internal/safefile"
 )
 
 // A file is a checksum of the rest, a digest of the key, and the value as a gob.

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"kith/internal/fault"
-	"kith/internal/progress"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/progress"
 )
 
 // Compressed data may expand to MaxExpansion times its size, once it is past expansionFree.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 // The limits of a table.

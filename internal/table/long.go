@@ -1,6 +1,6 @@
 package table
 
-import "kith/internal/budget"
+import "kith.example/kith.git/internal/budget"
 
 // longBuffers lends the buffers for long rows. A worker waits for one, so their
 // memory follows the budget and not the number of workers.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 func TestParquetTypes(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"sync"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 const zeros = 0x3030303030303030

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"testing"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 func TestIntegersPrintAsStrconvDoes(t *testing.T) {

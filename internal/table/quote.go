@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"kith/internal/name"
+	"kith.example/kith.git/internal/name"
 )
 
 // The bytes that make a writer quote or escape a cell, wherever they stand.

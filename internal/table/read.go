@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"kith/internal/budget"
-	"kith/internal/parallel"
-	"kith/internal/progress"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/progress"
 )
 
 // Parser reads the rows of one file.

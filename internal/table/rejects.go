@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 // maxRejected is how much of a bad row is kept.

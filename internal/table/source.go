@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 // Stdin is the source that stands for standard input.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"kith/internal/budget"
+	"kith.example/kith.git/internal/budget"
 )
 
 func Example() {

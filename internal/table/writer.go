@@ -12,10 +12,10 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 
-	"kith/internal/fault"
-	"kith/internal/name"
-	"kith/internal/parallel"
-	"kith/internal/safefile"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/safefile"
 )
 
 // Type is the type of a column's values.

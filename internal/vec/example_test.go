@@ -3,7 +3,7 @@ package vec_test
 import (
 	"fmt"
 
-	"kith/internal/vec"
+	"kith.example/kith.git/internal/vec"
 )
 
 func ExampleRelay() {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"sync"
 
-	"kith/internal/exact"
+	"kith.example/kith.git/internal/exact"
 )
 
 const (

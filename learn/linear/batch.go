@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"kith/internal/exact"
-	"kith/internal/parallel"
-	"kith/learn/sample"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/learn/sample"
 )
 
 const (

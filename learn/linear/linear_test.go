@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"kith/eval"
-	"kith/learn/linear"
-	"kith/learn/sample"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/learn/linear"
+	"kith.example/kith.git/learn/sample"
 )
 
 func Example() {

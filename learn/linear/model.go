@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"kith/learn/sample"
+	"kith.example/kith.git/learn/sample"
 )
 
 // Model is a trained regression.

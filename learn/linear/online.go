@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"kith/learn/sample"
+	"kith.example/kith.git/learn/sample"
 )
 
 // Online learns in one pass, and predicts each row before it learns from it.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"kith/learn/sample"
+	"kith.example/kith.git/learn/sample"
 )
 
 // encoded is a training row in terms.

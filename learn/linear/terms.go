@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/exact"
-	"kith/learn/sample"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/learn/sample"
 )
 
 const (

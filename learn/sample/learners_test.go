@@ -11,10 +11,10 @@ import (
 	"slices"
 	"testing"
 
-	"kith/eval"
-	"kith/learn/linear"
-	"kith/learn/sample"
-	"kith/learn/tree"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/learn/linear"
+	"kith.example/kith.git/learn/sample"
+	"kith.example/kith.git/learn/tree"
 )
 
 func Example() {

@@ -3,7 +3,7 @@ package sample
 import (
 	"slices"
 
-	"kith/internal/exact"
+	"kith.example/kith.git/internal/exact"
 )
 
 // Outputs returns how many numbers a model keeps for each prediction: for two

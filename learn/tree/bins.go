@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/parallel"
-	"kith/learn/sample"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/learn/sample"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"kith/eval"
-	"kith/learn/sample"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/learn/sample"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"kith/internal/parallel"
+	"kith.example/kith.git/internal/parallel"
 )
 
 const (

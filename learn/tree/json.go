@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"kith/learn/sample"
+	"kith.example/kith.git/learn/sample"
 )
 
 type modelJSON struct {

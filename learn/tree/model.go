@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"kith/learn/sample"
+	"kith.example/kith.git/learn/sample"
 )
 
 // node sends a row to node left+1 if its bin is in the set right, and else to

@@ -7,7 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"kith/learn/sample"
+	"kith.example/kith.git/learn/sample"
 )
 
 // A prediction sends no row down a tree. It works on sets of rows, a bit for

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"kith/eval"
-	"kith/learn/sample"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/learn/sample"
 )
 
 func Example() {

@@ -3,7 +3,7 @@ package explain_test
 import (
 	"fmt"
 
-	"kith/pipeline/explain"
+	"kith.example/kith.git/pipeline/explain"
 )
 
 func ExampleExplanation_String() {

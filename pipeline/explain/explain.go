@@ -15,13 +15,13 @@ import (
 	"slices"
 	"strings"
 
-	"kith/eval"
-	"kith/internal/exact"
-	"kith/internal/fault"
-	"kith/internal/name"
-	"kith/pipeline/history"
-	"kith/propagate"
-	"kith/store"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/store"
 )
 
 // Options says what to explain.

@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kith/internal/curve"
-	"kith/internal/name"
-	"kith/pipeline/history"
-	"kith/propagate"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // Links sums up a node's links of one type.

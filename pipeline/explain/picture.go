@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sort"
 
-	"kith/eval/report"
-	"kith/internal/curve"
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/store"
+	"kith.example/kith.git/eval/report"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/store"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kith/eval/report"
+	"kith.example/kith.git/eval/report"
 )
 
 const (

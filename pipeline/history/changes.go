@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"kith/store"
+	"kith.example/kith.git/store"
 )
 
 // Changes counts how the labels of one run differ from those of an earlier one.

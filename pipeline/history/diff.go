@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"kith/eval"
-	"kith/eval/match"
-	"kith/ingest/format"
-	"kith/internal/budget"
-	"kith/internal/extsort"
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/store"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/eval/match"
+	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/store"
 )
 
 // Change is a node whose label differs between two runs.

@@ -7,13 +7,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kith/eval"
-	"kith/internal/budget"
-	"kith/internal/name"
-	"kith/learn"
-	"kith/propagate"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 func must[T any](value T, err error) T {

@@ -6,10 +6,10 @@ import (
 	"context"
 	"math"
 
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/propagate"
-	"kith/store"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/store"
 )
 
 // Joined is some nodes with their answers in two runs.

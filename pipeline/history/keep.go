@@ -5,12 +5,12 @@ import (
 	"context"
 	"encoding/json"
 
-	"kith/eval"
-	"kith/internal/parallel"
-	"kith/internal/progress"
-	"kith/learn"
-	"kith/propagate"
-	"kith/store"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/store"
 )
 
 // Fresh is a run that has just been made.

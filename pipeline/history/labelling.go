@@ -5,10 +5,10 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"kith/internal/progress"
-	"kith/propagate"
-	"kith/shard"
-	"kith/store"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // Labelling is the answer of a run, fresh or kept, in columns that can be read in any order.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"kith/learn"
-	"kith/propagate"
-	"kith/store"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/store"
 )
 
 const (

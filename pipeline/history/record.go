@@ -6,10 +6,10 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"kith/eval"
-	"kith/ingest"
-	"kith/learn"
-	"kith/propagate/model"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/propagate/model"
 )
 
 // Record is all of a run that does not grow with the graph.

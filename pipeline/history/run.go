@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
-	"kith/eval"
-	"kith/internal/fault"
-	"kith/learn"
-	"kith/propagate"
-	"kith/store"
+	"kith.example/kith.git/eval"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/store"
 )
 
 const (

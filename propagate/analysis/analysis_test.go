@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate/model"
 )
 
 func first[T any](n int, recursion iter.Seq[T]) (items []T) {

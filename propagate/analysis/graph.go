@@ -3,7 +3,7 @@ package analysis
 import (
 	"slices"
 
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate/model"
 )
 
 // Certain is the field of a checked label. No message is worth more.

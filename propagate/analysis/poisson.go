@@ -3,7 +3,7 @@ package analysis
 import (
 	"slices"
 
-	"kith/internal/exact"
+	"kith.example/kith.git/internal/exact"
 )
 
 // negligible is the chance below which the tail of a distribution is dropped.

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate/model"
 )
 
 // forest grows random trees and passes messages up them, sharing no code with the recursions.

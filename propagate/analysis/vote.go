@@ -4,7 +4,7 @@ import (
 	"iter"
 	"sort"
 
-	"kith/propagate/model"
+	"kith.example/kith.git/propagate/model"
 )
 
 // Vote is one round of the vote among many classes.

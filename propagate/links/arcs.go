@@ -6,9 +6,9 @@ import (
 	"math/bits"
 	"sync"
 
-	"kith/internal/curve"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // Side is a set of directions, and so a part of a node's neighbours.

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"kith/internal/vec"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // Lanes is the number of lanes that share a sweep. More would multiply the

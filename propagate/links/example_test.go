@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/propagate"
-	"kith/propagate/links"
-	"kith/shard"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/links"
+	"kith.example/kith.git/shard"
 )
 
 // PageRank of three nodes. Errors are left out.

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"math"
 
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // Features describes nodes by their links. Only the columns of TrustRank and

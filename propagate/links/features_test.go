@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"kith/internal/name"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // featuresOf returns the columns by name. label gives a node's class, or -1.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"testing"
 
-	"kith/internal/budget"
-	"kith/internal/curve"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // plain is a graph as the naive versions see it: the weight of each arc.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"math"
 
-	"kith/internal/vec"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // Hop adds up the values of each node's neighbours. The result has, for each

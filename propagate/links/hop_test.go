@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // naiveHop returns the sum of the values on a side of each node, and of their weights.

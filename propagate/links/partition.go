@@ -7,10 +7,10 @@ import (
 	"math/bits"
 	"sync/atomic"
 
-	"kith/internal/name"
-	"kith/internal/progress"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 const (

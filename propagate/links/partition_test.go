@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"kith/propagate"
+	"kith.example/kith.git/propagate"
 )
 
 // communities links nodes mostly within groups of ten. The last group has no links.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // The usual settings of a rank.

@@ -7,11 +7,11 @@ import (
 	"math"
 	"math/bits"
 
-	"kith/internal/exact"
-	"kith/internal/name"
-	"kith/internal/vec"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/vec"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 const (

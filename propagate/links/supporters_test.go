@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"kith/internal/name"
-	"kith/propagate"
+	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/propagate"
 )
 
 func numbered(first uint32, hashes []uint64) error {

@@ -8,9 +8,9 @@ import (
 	"math"
 	"sync/atomic"
 
-	"kith/internal/exact"
-	"kith/propagate"
-	"kith/shard"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/shard"
 )
 
 // Norm is how a walk divides by degrees, or by weights where it has them.

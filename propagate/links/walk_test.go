@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"kith/propagate"
+	"kith.example/kith.git/propagate"
 )
 
 type step struct {

@@ -1,6 +1,6 @@
 package model
 
-import "kith/internal/fault"
+import "kith.example/kith.git/internal/fault"
 
 // Choice is what a user said about the model. What was not said is nil or empty.
 type Choice struct {

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"kith/internal/fault"
-	"kith/internal/safefile"
+	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/safefile"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"kith/internal/fault"
+	"kith.example/kith.git/internal/fault"
 )
 
 const sample = `{

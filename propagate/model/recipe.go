@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
-	"kith/ingest/generate"
-	"kith/internal/fault"
+	"kith.example/kith.git/ingest/generate"
+	"kith.example/kith.git/internal/fault"
 )
 
 // The paper's middle case, which a Recipe takes unless it says otherwise.

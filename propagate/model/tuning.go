@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"kith/internal/exact"
+	"kith.example/kith.git/internal/exact"
 )
 
 // Tuning holds the departures from the paper that real graphs need.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strconv"
 
-	"kith/ingest/crawl/crawltest"
+	"kith.example/kith.git/ingest/crawl/crawltest"
 )
 
 // writeCrawl writes a generated archive with ten pages on each of so many hosts.

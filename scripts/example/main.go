@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"kith/ingest/crawl/crawltest"
-	"kith/internal/exact"
+	"kith.example/kith.git/ingest/crawl/crawltest"
+	"kith.example/kith.git/internal/exact"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/nlnwa/gowarc/v3"
 	"golang.org/x/net/html"
 
-	"kith/ingest/crawl/warc"
+	"kith.example/kith.git/ingest/crawl/warc"
 )
 
 // jumble joins random pieces, which reaches further than random bytes.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/nlnwa/gowarc/v3"
 
-	"kith/ingest/crawl/warc"
+	"kith.example/kith.git/ingest/crawl/warc"
 )
 
 // The limits of a page.

@@ -15,8 +15,8 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 
-	"kith/ingest/crawl/crawltest"
-	"kith/ingest/crawl/warc"
+	"kith.example/kith.git/ingest/crawl/crawltest"
+	"kith.example/kith.git/ingest/crawl/warc"
 )
 
 const address = "http://a.example/dir/page.html?q"

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 
-	"kith/ingest/crawl/warc"
+	"kith.example/kith.git/ingest/crawl/warc"
 )
 
 func gzippedSize(text string) int {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kith/ingest/crawl/warc"
+	"kith.example/kith.git/ingest/crawl/warc"
 )
 
 // MaxWATItems is the most commas, and so about the most values, in the JSON of a WAT record.

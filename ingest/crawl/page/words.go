@@ -11,8 +11,8 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/zeebo/xxh3"
 
-	"kith/internal/exact"
-	"kith/internal/extsort"
+	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/extsort"
 )
 
 // text collects words. A word may span calls of add.

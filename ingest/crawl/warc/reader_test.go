@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"kith/ingest/crawl/crawltest"
+	"kith.example/kith.git/ingest/crawl/crawltest"
 )
 
 // read returns the blocks of the whole records.

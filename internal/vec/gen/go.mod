@@ -1,4 +1,4 @@
-module kith/internal/vec/gen
+module kith.example/kith.git/internal/vec/gen
 
 go 1.26.0
 
