@@ -60,7 +60,8 @@ func (w world) write(t *testing.T) crawlFiles {
 		}
 		// The log-odds of spam, given a reading of the class with a noise of one.
 		logit := float64(class) + random.NormFloat64() - 0.5 + math.Log(3.0/7)
-		if node < w.labelled && (label == 1 || !w.spamOnly) {
+		switch {
+		case node < w.labelled && (label == 1 || !w.spamOnly):
 			fmt.Fprintf(&labels, "%d\t%s\n", node, names[label])
 			if w.overfit {
 				logit = float64(2*label-1) * (1 + math.Abs(logit))
@@ -68,9 +69,9 @@ func (w world) write(t *testing.T) crawlFiles {
 			if w.scarce {
 				surveyed = fmt.Sprint(float64(label) + random.NormFloat64()/3)
 			}
-		} else if node >= w.labelled+w.listed || w.listed == 0 {
+		case node >= w.labelled+w.listed || w.listed == 0:
 			fmt.Fprintf(&truth, "%d\t%s\n", node, names[label])
-		} else if label == 1 {
+		case label == 1:
 			fmt.Fprintln(&list, node)
 		}
 		if p := 1 / (1 + math.Exp(-logit)); w.hard {

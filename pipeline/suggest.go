@@ -163,42 +163,34 @@ func (a adviser) highest(ctx context.Context, n int, column shard.Column[float32
 }
 
 func (a adviser) unlabelled(ctx context.Context) ([]Suggestion, error) {
-	// Gains only fall as nodes are picked, so the picks come from those that start high.
-	k := len(a.run.Record.Classes)
-	shortlist := min(20*mostListed, 1<<20/k)
-	doubts, err := learn.NewDoubts(ctx, a.task.Graph, a.task.Evidence, a.run.Probabilities)
+	gains, err := a.task.Gains(ctx, a.run.Probabilities)
 	if err != nil {
 		return nil, err
 	}
-	first, err := doubts.Gains(ctx)
-	if err != nil {
-		return nil, err
-	}
-	candidates, err := a.highest(ctx, shortlist, first, func(fact propagate.Fact, gain []float32) float32 {
+	top, err := a.highest(ctx, a.Top, gains, func(fact propagate.Fact, gain []float32) float32 {
 		if fact.Flags&propagate.Labelled != 0 {
 			return -1
 		}
 		return gain[0]
 	})
-	if err = cmp.Or(err, first.Close()); err != nil {
-		return nil, err
-	}
-	rising := slices.Sorted(slices.Values(candidates.ids))
-	byID, err := a.run.PickProbabilities(rising)
 	if err != nil {
 		return nil, err
 	}
-	var p []float32
-	for _, id := range candidates.ids {
+	scores, err := gains.Pick(nil, 0, top.ids)
+	if err != nil {
+		return nil, err
+	}
+	rising := slices.Sorted(slices.Values(top.ids))
+	p, err := a.run.PickProbabilities(rising)
+	if err != nil {
+		return nil, err
+	}
+	list, k := []Suggestion{}, len(a.run.Record.Classes)
+	for i, id := range top.ids {
 		row, _ := slices.BinarySearch(rising, id)
-		p = append(p, byID[row*k:][:k]...)
+		list = append(list, a.suggestion(top.names.At(i), p[row*k:][:k], scores[i]/cmp.Or(scores[0], 1)))
 	}
-	places, gains, err := doubts.Choose(ctx, candidates.ids, p, a.Top)
-	list := []Suggestion{}
-	for i, place := range places {
-		list = append(list, a.suggestion(candidates.names.At(place), p[place*k:][:k], gains[i]/cmp.Or(slices.Max(gains), 1)))
-	}
-	return list, err
+	return list, gains.Close()
 }
 
 func (a adviser) suggestion(node string, p []float32, score float32) Suggestion {

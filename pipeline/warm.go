@@ -39,24 +39,24 @@ func (e *engine) solve(ctx context.Context, method learn.Method, task *learn.Tas
 
 // solveWarm returns no result, and says why, if the run has to start cold.
 func (e *engine) solveWarm(ctx context.Context, method learn.Method, task *learn.Task, settings history.Settings) (a answer, err error) {
-	cold := func(format string, args ...any) (answer, error) {
-		return answer{warm: &history.Warm{Cold: fmt.Sprintf(format, args...)}}, nil
+	cold := func(format string, args ...any) answer {
+		return answer{warm: &history.Warm{Cold: fmt.Sprintf(format, args...)}}
 	}
 	last, err := history.Baseline(e.snapshot)
 	switch {
 	case err != nil:
 		return a, err
 	case task.Model != nil:
-		return cold("the model is given, so there is nothing to fit")
+		return cold("the model is given, so there is nothing to fit"), nil
 	case last == nil:
-		return cold("no run has been published yet")
+		return cold("no run has been published yet"), nil
 	case !sameJSON(last.Record.Settings, settings):
-		return cold("run %d had another method or other options", last.Number)
+		return cold("run %d had another method or other options", last.Number), nil
 	}
 	if a.learned, err = last.Learned(); err != nil {
 		return a, err
 	} else if a.learned.Survey == nil {
-		return cold("run %d has no fit that is worth reusing", last.Number)
+		return cold("run %d has no fit that is worth reusing", last.Number), nil
 	}
 	a.warm = &history.Warm{FittedIn: last.Number}
 	if w := last.Record.Warm; w != nil && w.FittedIn > 0 {
