@@ -79,7 +79,7 @@ func scaleSections() []section {
 		small   = piped{"40M arcs", "small", "{4e6}", "{40e6}", "", 256}
 		large   = piped{"400M arcs", "large", "{40e6}", "{400e6}", "", 256}
 		usual   = piped{"40M arcs in 1 GiB", "usual", "{4e6}", "{40e6}", "", 1024}
-		named   = piped{"4M host names", "named", "{4e6}", "{8e6}", "--host-names", 1024}
+		named   = piped{"10M host names", "named", "{10e6}", "{20e6}", "--host-names", 1024}
 		sparse  = piped{"250M nodes", "sparse", "{250e6}", "{300e6}", "", 1024}
 		hub     = piped{"a hub of 50M", "hub", "{51e6}", "{1e6}", "--hub {50e6}", 1024}
 		hosts   = piped{"50M host names", "hosts", "{50e6}", "{100e6}", "--host-names", 1024}
@@ -91,7 +91,7 @@ func scaleSections() []section {
 	return []section{
 		{title: "Billion", disk: 42e9, ballast: true, cases: billion.onDisk()},
 		{title: "Growth", disk: 18e9, cases: slices.Concat(small.stages(0, small, small.arcs), large.stages(1.5, small, large.arcs))},
-		{title: "Usual", disk: 3e9, cases: slices.Concat(usual.stages(0, usual, "{44e6}"), named.stages(0, named, "{12e6}"))},
+		{title: "Usual", disk: 3e9, cases: slices.Concat(usual.stages(0, usual, "{44e6}"), named.stages(0, named, "{30e6}"))},
 		{title: "Sparse", disk: 42e9, cases: sparse.stages(3, usual, "{550e6}")},
 		{title: "Hub", disk: 10e9, cases: hub.stages(3, usual, "{102e6}")},
 		{title: "Names", disk: 14e9, cases: hosts.stages(3, named, "{150e6}")},

@@ -25,7 +25,10 @@ func (b *bench) row(c benchmark, r *result) string {
 			b.missed, met = b.missed+1, append(met, "**no**")
 		}
 	}
-	var perRow, overLimit string
+	var perRow, device, overLimit string
+	if c.part == nil {
+		device = fmt.Sprintf("%.0f; %.0f MB", max(r.read, 0)/1e6, max(r.written, 0)/1e6)
+	}
 	if r.rows > 0 {
 		perRow = duration(r.seconds / r.rows)
 	}
@@ -33,7 +36,7 @@ func (b *bench) row(c benchmark, r *result) string {
 		overLimit = fmt.Sprintf("%.1f × %s", r.seconds/r.limit, r.against)
 	}
 	return cells(c.name, duration(r.seconds), ratio(r.seconds/b.y), strings.Join(targets, "; "), strings.Join(met, "; "),
-		perRow, fmt.Sprintf("%.0f MiB", r.peak/(1<<20)), fmt.Sprintf("%.0f; %.0f MB", max(r.read, 0)/1e6, max(r.written, 0)/1e6), overLimit)
+		perRow, fmt.Sprintf("%.0f MiB", r.peak/(1<<20)), device, overLimit)
 }
 
 func cells(texts ...string) string {
