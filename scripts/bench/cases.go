@@ -40,7 +40,7 @@ func round(name, command string, t traffic, targets ...target) benchmark {
 // slowRound is a round that shows above the noise with fewer of them.
 func slowRound(name, command string, t traffic, targets ...target) benchmark {
 	c := round(name, command, t, targets...)
-	c.rounds, c.twice = [2]int{2, 14}, false
+	c.rounds = [2]int{2, 14}
 	return c
 }
 

@@ -55,7 +55,10 @@ func (g piped) stages(factor float64, usual piped, rows string) []benchmark {
 	cases := slices.Concat([]benchmark{g.ingest()}, g.first(messages(1).inMemory), g.passes("BP", "bp", 3, messages(32).inMemory))
 	for i := range cases {
 		c := &cases[i]
-		if c.rows = rows; g != usual {
+		if c.rows = rows; strings.HasPrefix(c.name, "output") {
+			c.rows = g.nodes
+		}
+		if g != usual {
 			c.targets = want(times(factor, strings.TrimSuffix(c.name, g.name)+usual.name))
 		}
 	}
