@@ -48,11 +48,13 @@ func (in *Input) openParquet(r io.Reader) (err error) {
 		source = copied
 	}
 	in.compression, in.Format, in.Dialect.Separator = "Parquet", "parquet", '\t'
-	file, err := parquet.OpenFile(source, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	// An offset outside the file is damage, and must not reach the system as an I/O error.
+	whole := io.NewSectionReader(source, 0, size)
+	file, err := parquet.OpenFile(whole, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return err
 	}
-	p := &parquetText{in: in, file: file, source: source}
+	p := &parquetText{in: in, file: file, source: whole}
 	in.Columns = []string{}
 	for _, path := range file.Schema().Columns() {
 		leaf, _ := file.Schema().Lookup(path...)

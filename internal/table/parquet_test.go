@@ -77,6 +77,7 @@ func FuzzParquet(f *testing.F) {
 	var seed bytes.Buffer
 	must(f, parquet.Write(&seed, []row{{1, "a", nil}, {-2, "b", new(float32)}}))
 	f.Add(seed.Bytes())
+	f.Add([]byte("PAR1\x15")) // too short for a footer
 	path := filepath.Join(f.TempDir(), "x")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		must(t, os.WriteFile(path, data, 0o600))
