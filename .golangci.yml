@@ -5,9 +5,6 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
-    rules:
-      # The linter does not see methods that are called through a generic interface.
-      - {path: ^internal/extsort/, linters: [unused]}
   settings:
     # A package imports only those before it in this order:
     # internal, store, ingest, shard, propagate, eval, learn, pipeline, cmd.

@@ -20,7 +20,7 @@ type Numbers[T Item] struct{ sorter[T, uint64] }
 // only as it needs them. It uses the budget's threads and temporary folder.
 func NewNumbers[T Item](ctx context.Context, b budget.Budget, memory int64) *Numbers[T] {
 	s := new(Numbers[T])
-	s.init(ctx, b, memory, s)
+	s.init(ctx, b, memory, codec[T, uint64]{s.encode, s.load})
 	return s
 }
 

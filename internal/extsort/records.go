@@ -27,7 +27,7 @@ const (
 // only as it needs them. It uses the budget's threads and temporary folder.
 func NewRecords(ctx context.Context, b budget.Budget, memory int64) *Records {
 	s := new(Records)
-	s.init(ctx, b, memory, s)
+	s.init(ctx, b, memory, codec[Pair, string]{s.encode, s.load})
 	s.deepen = func(items []Pair, depth int) {
 		for i := range items {
 			key, _ := s.record(items[i])

@@ -37,13 +37,13 @@ type block[K cmp.Ordered] struct {
 }
 
 // codec writes and reads the blocks of one kind of sorter.
-type codec[T Item, K cmp.Ordered] interface {
+type codec[T Item, K cmp.Ordered] struct {
 	// encode puts some leading items into the worker's block buffer, and
 	// describes them by first, cost and left.
-	encode(worker int, items []T) block[K]
+	encode func(worker int, items []T) block[K]
 	// load adds the items that are left in the worker's block buffer to the
 	// pages, as far as they do not pass the bound. It returns how many remain.
-	load(worker, left int, bound *K) (int, error)
+	load func(worker, left int, bound *K) (int, error)
 }
 
 // sorter is a pool that overflows to disk.
