@@ -6,6 +6,7 @@ import (
 
 	"kith.example/kith.git/internal/curve"
 	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/store"
 )
 
@@ -36,7 +37,7 @@ func (u *updater) spoolCuts() (windows []cutWindow, err error) {
 		if len(w.words) == 0 {
 			return nil
 		}
-		offset, err := u.spool.append(bytesOf(w.words))
+		offset, err := u.spool.append(raw.Bytes(w.words))
 		windows, w.words = append(windows, cutWindow{w.first, len(w.words), offset}), w.words[:0]
 		return err
 	}
@@ -77,7 +78,7 @@ func (w *window) lost(id uint32) curve.Direction {
 // load reads a window back from the spool.
 func (w *window) load(from *spool, c cutWindow) error {
 	w.first, w.words = c.first, slices.Grow(w.words[:0], c.words)[:c.words]
-	return from.read(bytesOf(w.words), c.offset)
+	return from.read(raw.Bytes(w.words), c.offset)
 }
 
 // cutter finds the arcs of a layer that the nodes of a window lose.

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/store"
 )
 
@@ -86,7 +87,7 @@ func (f *fold) writeFeatures() error {
 	if r.sparse {
 		n := len(r.whole) / 8
 		r.row.Index, r.row.Values = slices.Grow(r.row.Index, n)[:n], slices.Grow(r.row.Values, n)[:n]
-		copy(bytesOf(r.row.Values), r.whole[copy(bytesOf(r.row.Index), r.whole):])
+		copy(raw.Bytes(r.row.Values), r.whole[copy(raw.Bytes(r.row.Index), r.whole):])
 	}
 	if r.older != nil && !f.dropped {
 		if err := r.keepOlder(f.id); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"kith.example/kith.git/ingest/format"
 	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/store"
 )
 
@@ -75,9 +76,9 @@ func (j *job) readFeatures(sources []FeatureSource) error {
 			return j.mentionRows(worker, first, &b.Origin, &b.Nodes, func(dst []byte, row int) []byte {
 				from, end := b.Starts[row], b.Starts[row+1]
 				if b.Sparse {
-					dst = append(dst, bytesOf(b.Index[from:end])...)
+					dst = append(dst, raw.Bytes(b.Index[from:end])...)
 				}
-				return append(dst, bytesOf(b.Values[from:end])...)
+				return append(dst, raw.Bytes(b.Values[from:end])...)
 			})
 		})
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"kith.example/kith.git/ingest/format"
 	"kith.example/kith.git/internal/curve"
 	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/store"
 )
 
@@ -206,7 +207,7 @@ func (r *graphReader) spoolLane(l *arcLane) (err error) {
 	if b.weighted {
 		l.padWeights()
 	}
-	b.offset, err = r.spool.append(bytesOf(l.ends), bytesOf(l.weights))
+	b.offset, err = r.spool.append(raw.Bytes(l.ends), raw.Bytes(l.weights))
 	l.ends, l.weights = l.ends[:0], l.weights[:0]
 	r.noting.Lock()
 	defer r.noting.Unlock()

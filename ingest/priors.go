@@ -6,6 +6,7 @@ import (
 
 	"kith.example/kith.git/ingest/format"
 	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/store"
 )
 
@@ -51,7 +52,7 @@ func (f *fold) parsePrior(s *source, payload []byte) store.Class {
 	f.prior.row = row
 	switch {
 	case s.stored:
-		copy(bytesOf(row), payload)
+		copy(raw.Bytes(row), payload)
 	case form == format.Full:
 		if !isNumber(floatAt(payload[1:], 0)) {
 			return store.NoClass

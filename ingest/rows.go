@@ -10,6 +10,7 @@ import (
 
 	"kith.example/kith.git/ingest/format"
 	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/store"
 )
 
@@ -134,9 +135,9 @@ func appendPrior(dst []byte, b *format.Priors, row int) []byte {
 	dst = append(dst, byte(b.Form))
 	switch b.Form {
 	case format.Full:
-		return append(dst, bytesOf(b.P[row*len(b.Columns):][:len(b.Columns)])...)
+		return append(dst, raw.Bytes(b.P[row*len(b.Columns):][:len(b.Columns)])...)
 	case format.Partial:
-		return append(appendSpelling(dst, b.Class[row]), bytesOf(b.P[row:row+1])...)
+		return append(appendSpelling(dst, b.Class[row]), raw.Bytes(b.P[row:row+1])...)
 	}
 	return appendSpelling(dst, b.Class[row])
 }

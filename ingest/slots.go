@@ -7,6 +7,7 @@ import (
 	"kith.example/kith.git/internal/curve"
 	"kith.example/kith.git/internal/extsort"
 	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/raw"
 )
 
 // slots is the table from provisional ids to ids. It is filled in any order,
@@ -33,7 +34,7 @@ func (s *slots) seal() error {
 	var next uint64
 	flush := func() (err error) {
 		if len(ids) > 0 {
-			_, err = s.append(bytesOf(ids))
+			_, err = s.append(raw.Bytes(ids))
 			ids = ids[:0]
 		}
 		return err
@@ -59,7 +60,7 @@ func (s *slots) seal() error {
 // load reads the ids of the slots from first on.
 func (s *slots) load(ids []uint32, first uint64) error {
 	written := max(s.end/4-int64(first), 0)
-	return s.read(bytesOf(ids[:min(int64(len(ids)), written)]), 4*int64(first))
+	return s.read(raw.Bytes(ids[:min(int64(len(ids)), written)]), 4*int64(first))
 }
 
 // translator translates arcs that come in curve order. That order stays between
@@ -188,10 +189,10 @@ func (a *spooledArcs) load(from *spool, b arcBlock, table []uint32) error {
 	if b.weighted {
 		a.weights = slices.Grow(a.weights, n)[:n]
 	}
-	if err := from.read(bytesOf(a.ends), b.offset); err != nil {
+	if err := from.read(raw.Bytes(a.ends), b.offset); err != nil {
 		return err
 	}
-	if err := from.read(bytesOf(a.weights), b.offset+8*int64(n)); err != nil {
+	if err := from.read(raw.Bytes(a.weights), b.offset+8*int64(n)); err != nil {
 		return err
 	}
 	extsort.Punch(from.file, b.offset, b.offset+8*int64(n+len(a.weights)))

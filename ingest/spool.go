@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"unsafe"
 
 	"kith.example/kith.git/internal/budget"
 )
@@ -60,10 +59,4 @@ func (s *spool) close() {
 		_ = s.file.Close() // nothing in it is wanted any more
 	}
 	s.file, s.end = nil, 0
-}
-
-// bytesOf returns the memory of some numbers, for a file that only this process reads.
-func bytesOf[T ~int32 | ~uint32 | ~uint64 | ~float32](numbers []T) []byte {
-	var one T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(one)))
 }

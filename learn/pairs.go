@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/propagate"
 	"kith.example/kith.git/shard"
 )
@@ -146,7 +147,7 @@ func (c *pairCounter) Enter(t *shard.Tile) { c.own = c.column.Read(t) }
 
 func (c *pairCounter) Receive(run shard.Run, in []byte) {
 	ends, signs, k := c.ends(c.graph.TypeIndex(run.Type)), c.signs(), c.classes
-	for i, sign := range shard.View[uint16](in) {
+	for i, sign := range raw.As[uint16](in) {
 		at := int(run.At[i])
 		ends[int(c.own[at])*signs+int(sign)]++
 		if favoured := int(sign) - k; uint(favoured) < uint(k) {
@@ -170,7 +171,7 @@ func (c *pairCounter) Settle(t *shard.Tile) {
 }
 
 func (c *pairCounter) Send(run shard.Run, _, out []byte) {
-	signs := shard.View[uint16](out)
+	signs := raw.As[uint16](out)
 	for i, at := range run.At {
 		signs[i] = c.own[at]
 	}

@@ -10,6 +10,7 @@ import (
 
 	"kith.example/kith.git/ingest"
 	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/shard"
 )
 
@@ -81,7 +82,7 @@ func (e *engine) listedSeeds(ctx context.Context, listed OutputOptions) (seeds, 
 	s, err := e.seedsFrom(ctx, func(first uint32, flags []bool) error {
 		marks := make([]byte, len(flags))
 		_, err := file.ReadAt(marks, int64(first))
-		copy(flags, shard.View[bool](marks))
+		copy(flags, raw.As[bool](marks))
 		return err
 	})
 	s.count, s.key = count, string(digest.Sum(nil))

@@ -3,6 +3,7 @@ package propagate
 import (
 	"slices"
 
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/shard"
 )
 
@@ -110,5 +111,5 @@ func floatsOrSilence(in []byte, first, n int) []float32 {
 	if in == nil {
 		return silence[:n]
 	}
-	return shard.View[float32](in)[first:][:n]
+	return raw.As[float32](in)[first:][:n]
 }

@@ -3,6 +3,7 @@ package propagate
 import (
 	"sync"
 
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/internal/vec"
 	"kith.example/kith.git/shard"
 )
@@ -39,13 +40,13 @@ type pairCoder struct {
 }
 
 func (c *pairCoder) Receive(run shard.Run, in []byte) {
-	vec.Accumulate(&c.sums, run.At, shard.View[float32](in))
+	vec.Accumulate(&c.sums, run.At, raw.As[float32](in))
 }
 
 func (c *pairCoder) Send(run shard.Run, in, out []byte) {
 	for first := 0; first < len(run.At); first += chunk {
 		at := run.At[first:min(first+chunk, len(run.At))]
-		vec.Relay(shard.View[float32](out)[first:], floatsOrSilence(in, first, len(at)), at, &c.senders, c.links[run.Type])
+		vec.Relay(raw.As[float32](out)[first:], floatsOrSilence(in, first, len(at)), at, &c.senders, c.links[run.Type])
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/internal/vec"
 	"kith.example/kith.git/propagate/model"
 	"kith.example/kith.git/shard"
@@ -66,7 +67,7 @@ type rowCoder struct {
 }
 
 func (c *rowCoder) Receive(run shard.Run, in []byte) {
-	vec.AddRows(c.sums, run.At, shard.View[float32](in), c.width)
+	vec.AddRows(c.sums, run.At, raw.As[float32](in), c.width)
 }
 
 func (c *rowCoder) collect(_ *shard.Tile, heard []float32) { c.collectSums(heard, c.sums) }
@@ -109,7 +110,7 @@ func (c *rowCoder) Send(run shard.Run, in, out []byte) {
 			vec.Mix(c.mixed[:], x, c.width, link.dense)
 			x = c.mixed[:len(x)]
 		}
-		vec.Log2(shard.View[float32](out)[first*c.width:], x, link.gain, link.floor)
+		vec.Log2(raw.As[float32](out)[first*c.width:], x, link.gain, link.floor)
 	}
 }
 

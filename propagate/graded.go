@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"kith.example/kith.git/internal/exact"
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/internal/vec"
 	"kith.example/kith.git/propagate/model"
 	"kith.example/kith.git/shard"
@@ -74,7 +75,7 @@ func (c *gradedCoder) eachChunk(run shard.Run, in []byte, visit func(first int, 
 		if in != nil {
 			n := len(piece.At) * c.width
 			c.code.scales[run.Type].levels.Decode(c.decoded[:], in[first*c.code.bits()/8:], n)
-			rows = shard.Bytes(c.decoded[:n])
+			rows = raw.Bytes(c.decoded[:n])
 		}
 		visit(first, piece, rows)
 	}
@@ -88,7 +89,7 @@ func (c *gradedCoder) Send(run shard.Run, in, out []byte) {
 	perUnit, top := c.code.scales[run.Type.Mirror()].perUnit, int32(1)<<c.code.size-1
 	c.eachChunk(run, in, func(first int, piece shard.Run, rows []byte) {
 		outgoing := c.outgoing[:len(piece.At)*c.width]
-		c.rowCoder.Send(piece, rows, shard.Bytes(outgoing))
+		c.rowCoder.Send(piece, rows, raw.Bytes(outgoing))
 		vec.Lower(outgoing, c.width)
 		for i, x := range outgoing {
 			c.grades[i] = uint8(min(int32(float32(math.Sqrt(float64(-x*perUnit)))+0.5), top))

@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"os"
 	"sync"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -122,19 +121,4 @@ func (a *array) close() error {
 	}
 	a.mapped = nil
 	return err
-}
-
-// View returns bytes as the values that they hold. T has no pointers.
-func View[T any](b []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/sizeOf[T]())
-}
-
-// Bytes is the inverse of View.
-func Bytes[T any](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*sizeOf[T]())
-}
-
-func sizeOf[T any]() int {
-	var value T
-	return int(unsafe.Sizeof(value))
 }

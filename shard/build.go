@@ -7,6 +7,7 @@ import (
 
 	"kith.example/kith.git/internal/parallel"
 	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/raw"
 )
 
 // Build lays out a graph. It reads the source twice: to learn where each tile
@@ -56,10 +57,10 @@ func Build(ctx context.Context, space *Space, source Source, shape Shape) (*Layo
 		for _, tile := range c.tiles {
 			to, at := c.sizes[tile], next[tile]
 			err := cmp.Or(
-				l.data.writeAt(Bytes(c.records[from.Runs:to.Runs]), at.Runs*recordSize),
-				l.data.writeAt(Bytes(c.positions[from.Ends:to.Ends]), l.positionsAt(at.Ends)))
+				l.data.writeAt(raw.Bytes(c.records[from.Runs:to.Runs]), at.Runs*recordSize),
+				l.data.writeAt(raw.Bytes(c.positions[from.Ends:to.Ends]), l.positionsAt(at.Ends)))
 			if err == nil && shape.Weighted {
-				err = l.data.writeAt(Bytes(c.weights[from.Ends:to.Ends]), l.weightsAt(at.Ends))
+				err = l.data.writeAt(raw.Bytes(c.weights[from.Ends:to.Ends]), l.weightsAt(at.Ends))
 			}
 			if err != nil {
 				return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/raw"
 )
 
 // Tile is a range of nodes in the hands of one worker. Slices that a column
@@ -37,23 +38,23 @@ type Column[T any] struct {
 
 // NewColumn returns a column of zeros with width values in a row.
 func NewColumn[T any](l *Layout, width int) (Column[T], error) {
-	a, err := l.space.newArray(int64(l.Nodes)*int64(width*sizeOf[T]()), true)
+	a, err := l.space.newArray(int64(l.Nodes)*int64(width*raw.Size[T]()), true)
 	return Column[T]{a, width}, err
 }
 
 // Width returns the number of values in a row.
 func (c Column[T]) Width() int { return c.width }
 
-func (c Column[T]) bytes(rows int) int64 { return int64(rows) * int64(c.width*sizeOf[T]()) }
+func (c Column[T]) bytes(rows int) int64 { return int64(rows) * int64(c.width*raw.Size[T]()) }
 
 // Read returns the rows of a tile, which must not be changed.
 func (c Column[T]) Read(t *Tile) []T {
-	return View[T](t.window.read(c.array, c.bytes(t.First), c.bytes(t.Len)))
+	return raw.As[T](t.window.read(c.array, c.bytes(t.First), c.bytes(t.Len)))
 }
 
 // Write returns the rows of a tile, all of which must be filled.
 func (c Column[T]) Write(t *Tile) []T {
-	return View[T](t.window.write(c.array, c.bytes(t.First), c.bytes(t.Len)))
+	return raw.As[T](t.window.write(c.array, c.bytes(t.First), c.bytes(t.Len)))
 }
 
 // Pick appends the rows of the given nodes to dst. It is quick for nodes that
@@ -75,7 +76,7 @@ func (c Column[T]) Pick(dst []T, worker int, nodes []uint32) ([]T, error) {
 			n++
 		}
 		m := w.mark()
-		rows := View[T](w.read(c.array, c.bytes(int(first)), c.bytes(int(nodes[order[n-1]]-first)+1)))
+		rows := raw.As[T](w.read(c.array, c.bytes(int(first)), c.bytes(int(nodes[order[n-1]]-first)+1)))
 		for _, i := range order[:n] {
 			to, from := start+int(i)*c.width, int(nodes[i]-first)*c.width
 			for j := range c.width {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/raw"
 )
 
 // Source is a graph whose edges can be read in parts, several at once.
@@ -126,5 +127,5 @@ func (l *Layout) Space() *Space { return l.space }
 func (l *Layout) Close() error { return l.data.close() }
 
 func (l *Layout) records(w *window, from, to span) []record {
-	return View[record](w.read(l.data, from.Runs*recordSize, (to.Runs-from.Runs)*recordSize))
+	return raw.As[record](w.read(l.data, from.Runs*recordSize, (to.Runs-from.Runs)*recordSize))
 }

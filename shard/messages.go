@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"kith.example/kith.git/internal/raw"
 )
 
 // Messages is a pair of buffers with one message for each end of a layout: the
@@ -120,7 +122,7 @@ func (m *Messages) findPieces(ctx context.Context) error {
 		offsets[t] = sender.offset
 	}
 	for s, receiver := range m.shards {
-		err := cmp.Or(ctx.Err(), m.pieces.writeAt(Bytes(offsets), m.row(s)), w.within(func() error {
+		err := cmp.Or(ctx.Err(), m.pieces.writeAt(raw.Bytes(offsets), m.row(s)), w.within(func() error {
 			for _, r := range l.records(w, l.Starts[receiver.first], l.Starts[receiver.end]) {
 				offsets[m.shardOf[r.other]] += m.runSize(r)
 			}
@@ -130,5 +132,5 @@ func (m *Messages) findPieces(ctx context.Context) error {
 			return err
 		}
 	}
-	return m.pieces.writeAt(Bytes(offsets), m.row(len(m.shards)))
+	return m.pieces.writeAt(raw.Bytes(offsets), m.row(len(m.shards)))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/raw"
 )
 
 // Run is a stretch of ends of one type in the tile that is being swept.
@@ -167,7 +168,7 @@ func (s *sweeper) sweepOversized(ctx context.Context, index int, records []recor
 }
 
 func (s *sweeper) pieceRows(index, n int) []int64 {
-	return View[int64](s.window.read(s.pieces, s.row(index), s.row(n)))
+	return raw.As[int64](s.window.read(s.pieces, s.row(index), s.row(n)))
 }
 
 // rewind goes to the first run of a shard.
@@ -192,9 +193,9 @@ func (s *sweeper) load(records []record, firstEnd int64, steps Steps, write func
 		s.to += total
 	}
 	l := s.layout
-	s.positions = View[uint16](s.window.fetch(l.data, l.positionsAt(firstEnd), ends*positionSize))
+	s.positions = raw.As[uint16](s.window.fetch(l.data, l.positionsAt(firstEnd), ends*positionSize))
 	if l.Weighted {
-		s.weights = View[float32](s.window.fetch(l.data, l.weightsAt(firstEnd), ends*weightSize))
+		s.weights = raw.As[float32](s.window.fetch(l.data, l.weightsAt(firstEnd), ends*weightSize))
 	}
 	for t, other := range s.shards {
 		var size int64

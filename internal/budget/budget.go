@@ -7,13 +7,13 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"unsafe"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/pbnjay/memory"
 	"golang.org/x/sys/unix"
 
 	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/raw"
 )
 
 const (
@@ -105,8 +105,6 @@ func FreeDisk(dir string) (int64, error) {
 // saves most page faults and TLB misses.
 func Alloc[T any](n int) []T {
 	s := make([]T, n)
-	if n > 0 {
-		Huge(unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), n*int(unsafe.Sizeof(s[0]))))
-	}
+	Huge(raw.Bytes(s))
 	return s
 }

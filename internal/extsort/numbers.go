@@ -6,10 +6,10 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
-	"unsafe"
 
 	"kith.example/kith.git/internal/budget"
 	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/raw"
 )
 
 // Numbers sorts items by their 64-bit keys. Add them all, and then read them
@@ -70,13 +70,9 @@ const (
 
 type group = [groupLen]uint64
 
-func words[T Item](items []T) []uint64 {
-	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*sizeOf[T]()/8)
-}
-
 func (s *Numbers[T]) encode(worker int, items []T) block[uint64] {
 	// Blocks of even size leave no short one at the end of a piece.
-	blocks := (len(items)*sizeOf[T]() + s.blockCost - 1) / s.blockCost
+	blocks := (len(items)*raw.Size[T]() + s.blockCost - 1) / s.blockCost
 	items = items[:(len(items)+blocks-1)/blocks]
 	l, previous := &s.lanes[worker], keyOf(items[0])
 	data := binary.LittleEndian.AppendUint32(l.block[:0], uint32(len(items)))
@@ -87,8 +83,8 @@ func (s *Numbers[T]) encode(worker int, items []T) block[uint64] {
 			g[i], previous = keyOf(item)-previous, keyOf(item)
 		}
 		data = pack(data, &g)
-		if sizeOf[T]() > 8 {
-			for i, both := 0, words(chunk); i < len(chunk); i++ {
+		if raw.Size[T]() > 8 {
+			for i, both := 0, raw.As[uint64](chunk); i < len(chunk); i++ {
 				g[i] = both[2*i+1]
 			}
 			data = pack(data, &g)
@@ -96,17 +92,17 @@ func (s *Numbers[T]) encode(worker int, items []T) block[uint64] {
 	}
 	data = append(data, make([]byte, padding)...)
 	l.block = data
-	return block[uint64]{first: keyOf(items[0]), cost: int32(len(items) * sizeOf[T]()), left: int32(len(items))}
+	return block[uint64]{first: keyOf(items[0]), cost: int32(len(items) * raw.Size[T]()), left: int32(len(items))}
 }
 
 func (s *Numbers[T]) load(worker, left int, bound *uint64) (int, error) {
 	l := &s.lanes[worker]
 	n, key, data := int(binary.LittleEndian.Uint32(l.block)), binary.LittleEndian.Uint64(l.block[4:]), l.block[12:]
 	l.piece = slices.Grow(l.piece[:0], n+groupLen)[:n+groupLen]
-	stride := sizeOf[T]() / 8
+	stride := raw.Size[T]() / 8
 	var g group
 	for at := 0; at < n; at += groupLen {
-		out := words(l.piece[at : at+groupLen])
+		out := raw.As[uint64](l.piece[at : at+groupLen])
 		data = unpack(data, &g)
 		for i, gap := range &g {
 			key += gap

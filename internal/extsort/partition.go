@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kith.example/kith.git/internal/parallel"
+	"kith.example/kith.git/internal/raw"
 )
 
 const (
@@ -32,7 +33,7 @@ func (p *pool[T]) drain(parts [][]T, depth int, out sink[T]) error {
 	if total == 0 {
 		return nil
 	}
-	cached := min(cachedBytes/sizeOf[T](), p.largestPiece)
+	cached := min(cachedBytes/raw.Size[T](), p.largestPiece)
 	if total <= cached {
 		return p.sortPieces(1, depth, out, func(dst []T, _ int) []T {
 			for _, part := range parts {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/raw"
 )
 
 const (
@@ -58,8 +59,8 @@ func (p *pool[T]) resize(memory int64) {
 	if len(p.pages) == 0 {
 		p.pageSize = min(share, mostPage) &^ (leastPage - 1)
 	}
-	p.largestPiece = max(share/2, p.pageSize) / sizeOf[T]()
-	p.capacity = max(int(memory)-int(memory)/50-p.workers*(2*p.pageSize+3*p.largestPiece*sizeOf[T]()), 16*p.pageSize)
+	p.largestPiece = max(share/2, p.pageSize) / raw.Size[T]()
+	p.capacity = max(int(memory)-int(memory)/50-p.workers*(2*p.pageSize+3*p.largestPiece*raw.Size[T]()), 16*p.pageSize)
 }
 
 // retire moves a worker's page to the full ones.
@@ -91,7 +92,7 @@ func (p *pool[T]) open(l *lane[T], size int) {
 		p.pages[l.number] = p.cut()
 	}
 	l.page = p.pages[l.number]
-	l.items, l.tail = view[T](l.page)[:0], len(l.page)
+	l.items, l.tail = raw.As[T](l.page)[:0], len(l.page)
 }
 
 // cut takes a new page from slabs that double in size, so that a small sort

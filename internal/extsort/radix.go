@@ -14,16 +14,6 @@ type Item interface{ ~uint64 | Pair }
 
 func keyOf[T Item](item T) uint64 { return *(*uint64)(unsafe.Pointer(&item)) }
 
-func sizeOf[T Item]() int {
-	var item T
-	return int(unsafe.Sizeof(item))
-}
-
-// view reads the memory of a page as items.
-func view[T Item](page []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(page))), len(page)/sizeOf[T]())
-}
-
 func bounds[T Item](items []T) (least, most uint64) {
 	least = math.MaxUint64
 	for _, item := range items {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"kith.example/kith.git/internal/curve"
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/propagate"
 	"kith.example/kith.git/shard"
 )
@@ -161,7 +162,7 @@ func (s *scales) Receive(run shard.Run, in []byte) {
 		add(mutualOut, run.Weights)
 		fallthrough
 	default:
-		add(d, shard.View[float32](in))
+		add(d, raw.As[float32](in))
 	}
 }
 
@@ -180,4 +181,4 @@ func (s *scales) Settle(t *shard.Tile) {
 	s.received = false
 }
 
-func (*scales) Send(run shard.Run, _, out []byte) { copy(shard.View[float32](out), run.Weights) }
+func (*scales) Send(run shard.Run, _, out []byte) { copy(raw.As[float32](out), run.Weights) }

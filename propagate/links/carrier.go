@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"unsafe"
 
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/internal/vec"
 	"kith.example/kith.git/propagate"
 	"kith.example/kith.git/shard"
@@ -121,14 +121,14 @@ func (c *carrier) Send(run shard.Run, _, out []byte) {
 	}
 	switch c.stride {
 	case 1:
-		vec.Gather(shard.View[float32](out), run.At, tileOf[float32](c.table))
+		vec.Gather(raw.As[float32](out), run.At, tileOf[float32](c.table))
 	case 2:
-		vec.Gather(shard.View[[2]float32](out), run.At, tileOf[[2]float32](c.table))
+		vec.Gather(raw.As[[2]float32](out), run.At, tileOf[[2]float32](c.table))
 	default:
-		vec.Gather(shard.View[[Lanes]float32](out), run.At, tileOf[[Lanes]float32](c.table))
+		vec.Gather(raw.As[[Lanes]float32](out), run.At, tileOf[[Lanes]float32](c.table))
 	}
 	if c.Weighted && run.Weights != nil && c.weighs(run.Type) {
-		c.weigh(shard.View[float32](out), shard.View[float32](out), run.Weights)
+		c.weigh(raw.As[float32](out), raw.As[float32](out), run.Weights)
 	}
 }
 
@@ -136,7 +136,7 @@ func (c *carrier) Receive(run shard.Run, in []byte) {
 	if !c.to.has(run.Type.Mirror().Direction()) || !c.uses(run.Type) {
 		return
 	}
-	messages, sums := shard.View[float32](in), c.sums[run.Type.Direction()]
+	messages, sums := raw.As[float32](in), c.sums[run.Type.Direction()]
 	if c.Weighted && run.Weights != nil && !c.weighs(run.Type.Mirror()) {
 		c.weighed = slices.Grow(c.weighed[:0], len(messages))[:len(messages)]
 		c.weigh(c.weighed, messages, run.Weights)
@@ -146,9 +146,9 @@ func (c *carrier) Receive(run shard.Run, in []byte) {
 	case 1:
 		vec.Accumulate(tileOf[int64](sums), run.At, messages)
 	case 2:
-		vec.AccumulatePairs(tileOf[[2]int64](sums), run.At, rowsOf[[2]float32](messages))
+		vec.AccumulatePairs(tileOf[[2]int64](sums), run.At, raw.As[[2]float32](messages))
 	default:
-		vec.AccumulateRows(tileOf[[Lanes]int64](sums), run.At, rowsOf[[Lanes]float32](messages))
+		vec.AccumulateRows(tileOf[[Lanes]int64](sums), run.At, raw.As[[Lanes]float32](messages))
 	}
 }
 
@@ -160,17 +160,8 @@ func (c *carrier) weigh(dst, messages, weights []float32) {
 	}
 }
 
-// rowsOf returns numbers as the rows that they form.
-func rowsOf[Row, T any](numbers []T) []Row {
-	var (
-		row    Row
-		number T
-	)
-	return unsafe.Slice((*Row)(unsafe.Pointer(unsafe.SliceData(numbers))), uintptr(len(numbers))*unsafe.Sizeof(number)/unsafe.Sizeof(row))
-}
-
 func tileOf[Row, T any](numbers []T) *[vec.TileSize]Row {
-	return (*[vec.TileSize]Row)(rowsOf[Row](numbers))
+	return (*[vec.TileSize]Row)(raw.As[Row](numbers))
 }
 
 // rounds is most of a Process that runs all its rounds and has no checkpoint.

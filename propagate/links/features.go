@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/propagate"
 	"kith.example/kith.git/shard"
 )
@@ -134,7 +135,7 @@ func (f *Features) neighbours() Family {
 			return c, err
 		}
 		c, err = derive(ctx, f.Graph, len(columns), func(t *shard.Tile) rowMaker {
-			n, m := rowsOf[[2]float32](own.Read(t)), rowsOf[[6]float32](means.Read(t))
+			n, m := raw.As[[2]float32](own.Read(t)), raw.As[[6]float32](means.Read(t))
 			return func(row []float32, v int) []float32 {
 				return append(append(row, m[v][:4]...), ratio(n[v][0]+n[v][1], m[v][4]+m[v][5]))
 			}
@@ -151,7 +152,7 @@ func (f *Features) supporters() Family {
 			return c, err
 		}
 		c, err = derive(ctx, f.Graph, len(columns), func(t *shard.Tile) rowMaker {
-			n := rowsOf[[Distances]float32](counts.Read(t))
+			n := raw.As[[Distances]float32](counts.Read(t))
 			return func(row []float32, v int) []float32 {
 				row = append(row, n[v][:]...)
 				for d := 1; d < Distances; d++ {

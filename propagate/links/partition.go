@@ -9,6 +9,7 @@ import (
 
 	"kith.example/kith.git/internal/name"
 	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/propagate"
 	"kith.example/kith.git/shard"
 )
@@ -264,14 +265,14 @@ func (k *comparer) Enter(t *shard.Tile) {
 }
 
 func (k *comparer) Send(run shard.Run, _, out []byte) {
-	offers := shard.View[uint32](out)
+	offers := raw.As[uint32](out)
 	for i, at := range run.At {
 		offers[i] = k.offers[at]
 	}
 }
 
 func (k *comparer) Receive(run shard.Run, in []byte) {
-	for i, offer := range shard.View[uint32](in) {
+	for i, offer := range raw.As[uint32](in) {
 		p, piece := &k.polls[run.At[i]], uint16(offer&noPiece)
 		var own, rival uint32
 		if piece == p.piece {

@@ -9,6 +9,7 @@ import (
 
 	"kith.example/kith.git/internal/exact"
 	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/raw"
 	"kith.example/kith.git/internal/vec"
 	"kith.example/kith.git/propagate"
 	"kith.example/kith.git/shard"
@@ -145,7 +146,7 @@ func (k *supporter) Receive(run shard.Run, in []byte) {
 	if !Backwards.has(run.Type.Direction()) || !k.p.uses(run.Type) {
 		return
 	}
-	messages := shard.View[sketch](in)[:len(run.At)]
+	messages := raw.As[sketch](in)[:len(run.At)]
 	for i, at := range run.At {
 		s := &k.sketches[at]
 		s[0], s[1] = higher(s[0], messages[i][0]), higher(s[1], messages[i][1])
@@ -178,6 +179,6 @@ func (s *sighting) add(before, now uint64) {
 
 func (k *supporter) Send(run shard.Run, _, out []byte) {
 	if Forwards.has(run.Type.Direction()) && k.p.uses(run.Type) {
-		vec.Gather(shard.View[sketch](out), run.At, &k.sketches)
+		vec.Gather(raw.As[sketch](out), run.At, &k.sketches)
 	}
 }
