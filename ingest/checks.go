@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/name"
 	"kith.example/kith.git/store"
 )
 
@@ -30,7 +31,7 @@ func (j *job) checkJoins() error {
 			j.summary.notef("%d of the %d %s that the store keeps are for nodes that are not in the graph", s.stated-s.joined, s.stated, rowKinds[s.role].what)
 		case !j.options.AllowUnmatched:
 			return fault.At(s.file.File, int64(s.strayLine), "%q is not in the graph, like the nodes of %d of these %d rows; "+
-				"check --names and --reversed-names, or pass --allow-unmatched", textOf(s.stray), s.stated-s.joined, s.stated)
+				"check --names and --reversed-names, or pass --allow-unmatched", name.OfKey(s.stray), s.stated-s.joined, s.stated)
 		}
 	}
 	return nil

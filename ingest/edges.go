@@ -11,16 +11,6 @@ type edgeBuffer struct {
 	curve.Batch
 }
 
-// unitWeights holds the weights of an edge that states none, by its direction.
-var unitWeights = [4][2]curve.Weight{{}, {curve.One, 0}, {0, curve.One}, {curve.One, curve.One}}
-
-func weightsOf(b *curve.Batch, i int) [2]curve.Weight {
-	if len(b.Weights) > 0 {
-		return b.Weights[i]
-	}
-	return unitWeights[b.Keys[i].Direction()]
-}
-
 func directionOf(weights [2]curve.Weight) curve.Direction {
 	return curve.Direction(min(weights[0], 1) | min(weights[1], 1)<<1)
 }
@@ -28,23 +18,17 @@ func directionOf(weights [2]curve.Weight) curve.Direction {
 // put adds the pair with the arcs that have a weight.
 func (e *edgeBuffer) put(pair curve.Key, weights [2]curve.Weight) {
 	key := pair | curve.Key(directionOf(weights))
-	if weights != unitWeights[key.Direction()] {
-		e.padWeights()
+	if weights != key.Direction().UnitWeights() {
+		e.PadWeights(len(e.Keys))
 		e.Weights = append(e.Weights, weights)
 	}
 	e.Keys = append(e.Keys, key)
 }
 
-func (e *edgeBuffer) padWeights() {
-	for _, key := range e.Keys[len(e.Weights):] {
-		e.Weights = append(e.Weights, unitWeights[key.Direction()])
-	}
-}
-
 // take empties the buffer. Its edges last until the next put.
 func (e *edgeBuffer) take() (keys []curve.Key, weights [][2]curve.Weight) {
 	if len(e.Weights) > 0 {
-		e.padWeights()
+		e.PadWeights(len(e.Keys))
 	}
 	keys, weights = e.Keys, e.Weights
 	e.Keys, e.Weights = keys[:0], weights[:0]

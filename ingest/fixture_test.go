@@ -110,7 +110,7 @@ func (f *fixture) facts() []string {
 			for i, key := range b.Keys {
 				lo, hi := key.Ends()
 				ends := [2]string{names.At(int(lo)), names.At(int(hi))}
-				for side, weight := range weightsOf(b, i) {
+				for side, weight := range b.WeightsOf(i) {
 					if weight > 0 {
 						facts = append(facts, arcFact(layer, arc{ends[side], ends[1-side]}, int(weight/curve.One)))
 					}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kith.example/kith.git/internal/name"
 	"kith.example/kith.git/store"
 )
 
@@ -116,7 +117,7 @@ func (f *fold) count(m mention, stated bool) {
 	}
 }
 
-func (f *fold) subject() string { return fmt.Sprintf("%q", textOf(f.key)) }
+func (f *fold) subject() string { return fmt.Sprintf("%q", name.OfKey(f.key)) }
 
 func (f *fold) addLabel(s *source, m mention) (stated bool, err error) {
 	class := store.Class(m.payload[0])

@@ -145,10 +145,3 @@ func (j *job) clash(a, b spot, problem, advice string) error {
 
 // both lists two things in an order that does not depend on which came first.
 func both(a, b string) string { return min(a, b) + " and " + max(a, b) }
-
-// textOf returns the name that a key stands for.
-func textOf(key []byte) string {
-	var l name.List
-	l.AddKey(key)
-	return l.At(0)
-}

@@ -77,7 +77,7 @@ func (j *job) writeNames(byID *extsort.Records, rows int64) error {
 			value, stated = append(value, m.payload...), m.spot()
 			stage.Add(1)
 		} else if !bytes.Equal(value[1:], m.payload) {
-			return j.clash(stated, m.spot(), "the id "+textOf(id)+" has two names, "+both(textOf(value[1:]), textOf(m.payload)), "give the names of one crawl only")
+			return j.clash(stated, m.spot(), "the id "+name.OfKey(id)+" has two names, "+both(name.OfKey(value[1:]), name.OfKey(m.payload)), "give the names of one crawl only")
 		}
 		if len(out) > 64<<10 {
 			_, err = w.Write(out)

@@ -186,7 +186,7 @@ func (p *patcher) merge(part *storedPart, i int) error {
 			part.read = true
 		}
 		if at += firstFrom(part.Keys[at:], p.pair); at < len(part.Keys) && part.Keys[at].Pair() == p.pair {
-			if p.before = weightsOf(&part.Batch, at); p.losing {
+			if p.before = part.WeightsOf(at); p.losing {
 				part.ends[at] = [2]uint32{math.MaxUint32, math.MaxUint32}
 			}
 		}

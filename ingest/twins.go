@@ -39,7 +39,7 @@ func (j *job) addStray(key []byte, rows rowCount) error {
 	if isNumberKey(key) {
 		return nil
 	}
-	return j.addTwin(0, []byte(textOf(key)), strayRows, rows.source, uint64(rows.stated))
+	return j.addTwin(0, []byte(name.OfKey(key)), strayRows, rows.source, uint64(rows.stated))
 }
 
 // lend derives the checked labels from the stated ones. A label whose node is

@@ -46,7 +46,7 @@ func tally(keys []curve.Key, weights [][2]curve.Weight) edgeTally {
 		}
 	}
 	for i, w := range weights {
-		if unit := &unitWeights[keys[i].Direction()]; (w[0]^unit[0])|(w[1]^unit[1]) != 0 {
+		if unit := keys[i].Direction().UnitWeights(); (w[0]^unit[0])|(w[1]^unit[1]) != 0 {
 			weighted++
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"kith.example/kith.git/internal/bitpack"
 	"kith.example/kith.git/internal/curve"
 )
 
@@ -20,13 +21,8 @@ import (
 //
 // Gaps are packed where they look random. Elsewhere rows repeat, and zstd finds that.
 
-const (
-	packGroup = 64
-	maxWidth  = 56 // so that any gap lies within one load of 8 bytes
-)
-
-// unitWeights holds, by direction, the weights of an edge that states none.
-var unitWeights = [4][2]curve.Weight{curve.Up: {curve.One, 0}, curve.Down: {0, curve.One}, curve.Mutual: {curve.One, curve.One}}
+// packGroup is how many gaps share a width.
+const packGroup = 64
 
 // encodeEdges returns false if the keys are out of order.
 func (c *codec) encodeEdges(b *curve.Batch) (chunk []byte, sorted bool) {
@@ -87,7 +83,7 @@ func weightUnit(b *curve.Batch) (unit curve.Weight) {
 		if w[0]%curve.One != 0 || w[1]%curve.One != 0 {
 			return 1
 		}
-		if w != unitWeights[b.Keys[i].Direction()] {
+		if w != b.Keys[i].Direction().UnitWeights() {
 			unit = curve.One
 		}
 	}
@@ -106,37 +102,28 @@ func packedWidths(gaps []curve.Key) (widths []uint8, size int) {
 			all |= gap
 		}
 		width := bits.Len64(uint64(all))
-		if width > maxWidth {
+		if width > bitpack.MaxWidth {
 			return nil, 0
 		}
 		widths = append(widths, uint8(width))
 		typical += bits.Len64(uint64(group[len(group)-1]))
 		total += width
-		size += 1 + (len(group)*width+7)/8
+		size += 1 + bitpack.Size(len(group), uint(width))
 	}
 	if typical < leastTypical*len(widths) || total > typical+mostWasted*len(widths) {
 		return nil, 0
 	}
-	return widths, size + 8
+	return widths, size + bitpack.Padding
 }
 
 func pack(chunk []byte, gaps []curve.Key, widths []uint8, size int) []byte {
 	at := len(chunk)
 	chunk = append(chunk, make([]byte, size)...)
 	for g, width := range widths {
+		group := gaps[g*packGroup : min((g+1)*packGroup, len(gaps))]
 		chunk[at] = width
-		at++
-		var pending uint64
-		var filled uint
-		for _, gap := range gaps[g*packGroup : min((g+1)*packGroup, len(gaps))] {
-			pending |= uint64(gap) << (filled & 7)
-			filled += uint(width)
-			binary.LittleEndian.PutUint64(chunk[at:at+8], pending)
-			at += int(filled >> 3)
-			pending >>= filled & 56
-			filled &= 7
-		}
-		at += int(filled+7) >> 3
+		bitpack.Put(chunk[at+1:], group, uint(width))
+		at += 1 + bitpack.Size(len(group), uint(width))
 	}
 	return chunk
 }
@@ -145,14 +132,14 @@ func unpack(keys []curve.Key, before curve.Key, packed []byte) {
 	for group := range slices.Chunk(keys, packGroup) {
 		width := uint(packed[0])
 		before = unpackGroup(group, before, packed[1:], width)
-		packed = packed[1+(uint(len(group))*width+7)/8:]
+		packed = packed[1+bitpack.Size(len(group), width):]
 	}
 }
 
 func unpackGroup(keys []curve.Key, before curve.Key, packed []byte, width uint) curve.Key {
-	mask, bit := curve.Key(1)<<width-1, uint(0)
+	mask, bit := uint64(1)<<width-1, uint(0)
 	for i := range keys {
-		gap := curve.Key(binary.LittleEndian.Uint64(packed[bit>>3:bit>>3+8:bit>>3+8])>>(bit&7)) & mask
+		gap := curve.Key(bitpack.Get(packed, bit, mask))
 		keys[i] = before + gap
 		before += gap.Pair()
 		bit += width
@@ -193,7 +180,8 @@ func (c *codec) decodeWeights(b *curve.Batch, unit curve.Weight, r varints) {
 	for _, key := range b.Keys {
 		n += int(key&1 + key>>1&1)
 	}
-	// One more lets an edge read, and then drop, the weight of an arc that it lacks.
+	// To save a branch, every edge reads two weights and zeroes that of an arc which
+	// it lacks. So the last edge may read one past the end.
 	c.weights = slices.Grow(c.weights[:0], n+1)
 	arcs, weights, at := c.weights[:n+1], b.Weights[:len(b.Keys)], uint(0)
 	fillVarints(arcs[:n], &r)

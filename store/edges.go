@@ -119,7 +119,7 @@ func (e *Edges) Read(part int, b *curve.Batch) error {
 
 // readStack merges from the top down, so that the base is copied only once.
 func (e *Edges) readStack(stack edgeStack, lo, hi curve.Key, b *curve.Batch) error {
-	if emptied(b); len(stack.sets) == 1 {
+	if b.Reset(); len(stack.sets) == 1 {
 		return e.readSet(stack.sets[0], stack.marks[0], lo, hi, b)
 	}
 	below, above := batches.get(), batches.get()
@@ -143,13 +143,13 @@ func (e *Edges) readSet(s set, marks []uint64, lo, hi curve.Key, b *curve.Batch)
 	c, whole := codecs.get(), batches.get()
 	defer codecs.put(c)
 	defer batches.put(whole)
-	emptied(b)
+	b.Reset()
 	for i := chunkAt(marks, uint64(lo)); i < len(marks) && marks[i] < uint64(hi); i++ {
 		into := whole
 		if len(b.Keys) == 0 && marks[i] >= uint64(lo) {
 			into = b
 		}
-		if err := e.from.chunk(s.ID, i, func(chunk []byte) error { return c.decodeEdges(chunk, emptied(into)) }); err != nil {
+		if err := e.from.chunk(s.ID, i, func(chunk []byte) error { return c.decodeEdges(chunk, into.Reset()) }); err != nil {
 			return err
 		}
 		start, _ := slices.BinarySearch(into.Keys, lo)
@@ -173,7 +173,7 @@ const (
 )
 
 func mergeEdges(dst, lower, upper *curve.Batch, rule mergeRule) {
-	emptied(dst)
+	dst.Reset()
 	at, keys := 0, lower.Keys
 	for i, key := range upper.Keys {
 		end := at
@@ -192,12 +192,7 @@ func mergeEdges(dst, lower, upper *curve.Batch, rule mergeRule) {
 	appendEdges(dst, lower, at, len(keys))
 }
 
-func emptied(b *curve.Batch) *curve.Batch {
-	b.Keys, b.Weights, b.Layers = b.Keys[:0], b.Weights[:0], b.Layers[:0]
-	return b
-}
-
-// appendEdges spells out the weights and the layers once either batch has them.
+// appendEdges copies some edges. If either batch has Weights or Layers, dst gets them for all its edges.
 func appendEdges(dst, src *curve.Batch, start, end int) {
 	if start == end {
 		return
@@ -205,22 +200,16 @@ func appendEdges(dst, src *curve.Batch, start, end int) {
 	had := len(dst.Keys)
 	dst.Keys = append(dst.Keys, src.Keys[start:end]...)
 	if len(src.Weights) > 0 {
-		dst.Weights = append(padWeights(dst.Weights, dst.Keys[:had]), src.Weights[start:end]...)
+		dst.PadWeights(had)
+		dst.Weights = append(dst.Weights, src.Weights[start:end]...)
 	} else if len(dst.Weights) > 0 {
-		dst.Weights = padWeights(dst.Weights, dst.Keys)
+		dst.PadWeights(len(dst.Keys))
 	}
 	if len(src.Layers) > 0 {
 		dst.Layers = append(append(dst.Layers, make([]uint8, had-len(dst.Layers))...), src.Layers[start:end]...)
 	} else if len(dst.Layers) > 0 {
 		dst.Layers = append(dst.Layers, make([]uint8, end-start)...)
 	}
-}
-
-func padWeights(weights [][2]curve.Weight, keys []curve.Key) [][2]curve.Weight {
-	for _, key := range keys[len(weights):] {
-		weights = append(weights, unitWeights[key.Direction()])
-	}
-	return weights
 }
 
 func removed(key curve.Key) bool { return key.Direction() == 0 }

@@ -69,7 +69,7 @@ func (t *Tx) writeEdges(layer string, level int) *EdgeWriter {
 func (w *EdgeWriter) Append(keys []curve.Key, weights [][2]curve.Weight) error {
 	for len(keys) > 0 {
 		if w.pending == nil {
-			w.pending = emptied(batches.get())
+			w.pending = batches.get().Reset()
 		}
 		n := min(len(keys), w.size-len(w.pending.Keys))
 		appendEdges(w.pending, &curve.Batch{Keys: keys, Weights: weights}, 0, n)

@@ -184,7 +184,7 @@ func (w *world) observeEdges(s *Snapshot) error {
 		if err := edges.Read(part, &b); err != nil {
 			return err
 		}
-		b.Weights = padWeights(b.Weights, b.Keys)
+		b.PadWeights(len(b.Keys))
 		b.Layers = append(b.Layers, make([]uint8, len(b.Keys)-len(b.Layers))...)
 		for i, key := range b.Keys {
 			if key < edges.Start(part) || key >= edges.Start(part+1) ||

@@ -52,7 +52,6 @@ func TestColumnsFollowTheirClasses(t *testing.T) {
 		tx.SetClasses([]string{"adult", "normal", "spam"}, map[string]string{"Spam": "spam", "nonspam": "normal"})
 		return nil
 	}), "[-2 2 -1 -1] [0 0.5 0.5] [1 -1 2 -1] [1 0 2 0]")
-	prints(t, "[normal parked spam]", s.Snapshot().ClassesOf(Priors))
 	check(commit(t, s, func(tx *Tx) error { // this patch is folded into rows of the older list
 		priors := tx.PatchColumn(Priors)
 		priors.Class(3, 0)

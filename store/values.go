@@ -164,17 +164,6 @@ func (s *Snapshot) Features(first uint32, n int, visit func(id uint32, row Featu
 	})
 }
 
-// ClassesOf returns the classes that a column was written under, sorted and in
-// today's spellings. Some may have no row.
-func (s *Snapshot) ClassesOf(column Column) []string {
-	var classes []string
-	for _, c := range s.contents.Columns[column] {
-		classes = append(classes, c.Classes...)
-	}
-	slices.Sort(classes)
-	return slices.Compact(classes)
-}
-
 // recoder rewrites rows of classes or probabilities for a newer list of classes.
 type recoder struct {
 	to  []int // by old class; -1 if it is gone

@@ -211,7 +211,7 @@ func (in *intake) rename() error {
 	advance := func(to []byte) error {
 		for ; more && (to == nil || bytes.Compare(names.Key, to) <= 0); more = names.Next() {
 			if named != nil && bytes.Equal(names.Key, id) && !bytes.Equal(names.Value[headerSize:], named[headerSize:]) {
-				return in.conflict(named.place(), row(names.Value).place(), textOf(id), "name")
+				return in.conflict(named.place(), row(names.Value).place(), name.OfKey(id), "name")
 			}
 			id, named = append(id[:0], names.Key...), append(named[:0], names.Value...)
 		}
@@ -238,10 +238,4 @@ func (in *intake) rename() error {
 		return err
 	}
 	return advance(nil)
-}
-
-func textOf(key []byte) string {
-	var node name.List
-	node.AddKey(key)
-	return node.At(0)
 }

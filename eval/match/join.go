@@ -8,6 +8,7 @@ import (
 	"kith.example/kith.git/eval"
 	"kith.example/kith.git/ingest/format"
 	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/name"
 )
 
 // node gathers the rows of one node, however many they are.
@@ -80,7 +81,7 @@ func (j *join) run() error {
 	return j.errorAt(j.firstMissing, "%q has no prediction%s; %s", j.missingName, others, hint)
 }
 
-func (j *join) name(twin int) string { return www[:twin*len(www)] + textOf(j.key) }
+func (j *join) name(twin int) string { return www[:twin*len(www)] + name.OfKey(j.key) }
 
 // take adds a row to its node. A row that repeats another changes nothing.
 func (j *join) take(r row) error {

@@ -18,3 +18,31 @@ type Batch struct {
 	// "linked". It is empty when every edge in the batch is a link.
 	Layers []uint8
 }
+
+var unitWeights = [4][2]Weight{Up: {One, 0}, Down: {0, One}, Mutual: {One, One}}
+
+// UnitWeights returns the Up and the Down weight of an edge that states none.
+func (d Direction) UnitWeights() [2]Weight { return unitWeights[d&Mutual] }
+
+// WeightsOf returns the Up and the Down weight of edge i.
+func (b *Batch) WeightsOf(i int) [2]Weight {
+	if len(b.Weights) > 0 {
+		return b.Weights[i]
+	}
+	return b.Keys[i].Direction().UnitWeights()
+}
+
+// PadWeights gives unit weights to those of the first n edges that Weights does not reach yet.
+func (b *Batch) PadWeights(n int) {
+	weights := b.Weights
+	for _, key := range b.Keys[len(weights):n] {
+		weights = append(weights, key.Direction().UnitWeights())
+	}
+	b.Weights = weights
+}
+
+// Reset empties the batch, keeps its memory, and returns it.
+func (b *Batch) Reset() *Batch {
+	b.Keys, b.Weights, b.Layers = b.Keys[:0], b.Weights[:0], b.Layers[:0]
+	return b
+}

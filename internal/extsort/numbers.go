@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"kith.example/kith.git/internal/bitpack"
 	"kith.example/kith.git/internal/budget"
 	"kith.example/kith.git/internal/parallel"
 	"kith.example/kith.git/internal/raw"
@@ -62,11 +63,7 @@ func (s *Numbers[T]) Cursor() *Cursor[T] { return newCursor(s.each, s.Close) }
 // A block of numbers is a count, the first key, and then groups of 32 items:
 // the gaps between their keys, and for pairs their values. Each of these is one
 // byte of width followed by 32 numbers of that many bits.
-const (
-	groupLen = 32
-	// padding lets the last number of a block be read as whole words.
-	padding = 16
-)
+const groupLen = 32
 
 type group = [groupLen]uint64
 
@@ -90,7 +87,7 @@ func (s *Numbers[T]) encode(worker int, items []T) block[uint64] {
 			data = pack(data, &g)
 		}
 	}
-	data = append(data, make([]byte, padding)...)
+	data = append(data, make([]byte, bitpack.Padding)...)
 	l.block = data
 	return block[uint64]{first: keyOf(items[0]), cost: int32(len(items) * raw.Size[T]()), left: int32(len(items))}
 }
@@ -122,36 +119,24 @@ func (s *Numbers[T]) load(worker, left int, bound *uint64) (int, error) {
 	return left - len(items), s.Add(worker, items...)
 }
 
-// packedWidth is the widest number that a word holds at any bit offset. Wider
-// ones are stored whole.
-const packedWidth = 56
-
+// pack appends a group. Numbers that are too wide to pack are stored whole, with the width 64.
 func pack(dst []byte, g *group) []byte {
 	var all uint64
 	for _, x := range g {
 		all |= x
 	}
 	width := uint(bits.Len64(all))
-	if width > packedWidth {
+	if width > bitpack.MaxWidth {
 		dst = append(dst, 64)
 		for _, x := range g {
 			dst = binary.LittleEndian.AppendUint64(dst, x)
 		}
 		return dst
 	}
-	dst = slices.Grow(append(dst, byte(width)), 8*groupLen+8)
-	out := dst[len(dst):cap(dst)]
-	var word uint64
-	var at, used uint
-	for _, x := range g {
-		word |= x << (used & 63)
-		used += width
-		binary.LittleEndian.PutUint64(out[at:at+8], word)
-		at += used >> 3
-		word >>= used & 56
-		used &= 7
-	}
-	return dst[:len(dst)+int(at)]
+	size := bitpack.Size(groupLen, width)
+	dst = slices.Grow(append(dst, byte(width)), size+bitpack.Padding)
+	bitpack.Put(dst[len(dst):cap(dst)], g[:], width)
+	return dst[:len(dst)+size]
 }
 
 func unpack(src []byte, g *group) (rest []byte) {
@@ -159,7 +144,7 @@ func unpack(src []byte, g *group) (rest []byte) {
 	mask := uint64(1)<<width - 1
 	var bit uint
 	for i := range g {
-		g[i] = binary.LittleEndian.Uint64(src[bit>>3:bit>>3+8]) >> (bit & 7) & mask
+		g[i] = bitpack.Get(src, bit, mask)
 		bit += width
 	}
 	return src[bit>>3:]

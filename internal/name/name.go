@@ -161,6 +161,13 @@ func (l *List) AddKey(key []byte) {
 	}
 }
 
+// OfKey returns the name that a key stands for.
+func OfKey(key []byte) string {
+	var l List
+	l.AddKey(key)
+	return l.At(0)
+}
+
 // Hash returns a hash of a name that is the same on every machine and in every
 // release, because folds, draws and ties follow it.
 func Hash(text []byte) uint64 {

@@ -167,13 +167,8 @@ func linksAmong(ctx context.Context, s *store.Snapshot, hosts []host) (*least[he
 			if hosts[u].hash < hosts[v].hash {
 				u, v = v, u
 			}
-			link := heavyLink{curve.One, [2]host{hosts[u], hosts[v]}}
-			if len(batch.Weights) > 0 {
-				link.weight = batch.Weights[i][0] + batch.Weights[i][1]
-			} else if key.Direction() == curve.Mutual {
-				link.weight *= 2
-			}
-			links.offer(link)
+			weights := batch.WeightsOf(i)
+			links.offer(heavyLink{weights[0] + weights[1], [2]host{hosts[u], hosts[v]}})
 		}
 		stage.Add(1)
 	}
