@@ -3,9 +3,9 @@ package ingest
 import (
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"kith.example/kith.git/ingest/format"
+	"kith.example/kith.git/internal/table"
 	"kith.example/kith.git/store"
 )
 
@@ -85,7 +85,7 @@ func (s *Summary) String() string {
 	if s.Skipped {
 		text.WriteString("skipped: this batch has been applied already\n")
 	}
-	s.listFiles(&text)
+	text.WriteString(s.fileTable())
 	for _, remark := range []struct {
 		count int64
 		what  string
@@ -118,8 +118,8 @@ func (s *Summary) String() string {
 	return text.String() + "\n"
 }
 
-func (s *Summary) listFiles(text *strings.Builder) {
-	w := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
+func (s *Summary) fileTable() string {
+	w := table.NewAligned()
 	for files := s.Files; len(files) > 0; {
 		total, n := File{Input: files[0].Input}, 0
 		for ; n < len(files) && files[n].Input == total.Input; n++ {
@@ -139,5 +139,5 @@ func (s *Summary) listFiles(text *strings.Builder) {
 		}
 		files = files[n:]
 	}
-	_ = w.Flush() // a Builder does not fail
+	return w.String()
 }

@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"kith.example/kith.git/eval"
 	"kith.example/kith.git/internal/budget"
 	"kith.example/kith.git/internal/fault"
 	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/table"
 	"kith.example/kith.git/learn"
 	"kith.example/kith.git/propagate"
 )
@@ -109,18 +108,17 @@ func Compare(ctx context.Context, b budget.Budget, s StoreOptions, o CompareOpti
 }
 
 func (s CompareSummary) String() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%d of %d checked labels in %d folds", s.Scored, s.Labels, s.Folds)
+	w := table.NewAligned()
+	fmt.Fprintf(w, "%d of %d checked labels in %d folds", s.Scored, s.Labels, s.Folds)
 	if s.GroupBy == "domain" {
-		fmt.Fprintf(&text, " of %d domains in all", s.Groups)
+		fmt.Fprintf(w, " of %d domains in all", s.Groups)
 	}
 	if s.Positive == "" {
-		text.WriteString("; scores are means over the classes")
+		fmt.Fprint(w, "; scores are means over the classes")
 	} else {
-		fmt.Fprintf(&text, "; the positive class is %s", s.Positive)
+		fmt.Fprintf(w, "; the positive class is %s", s.Positive)
 	}
-	text.WriteString("\n\n")
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprint(w, "\n\n")
 	fmt.Fprintln(w, "method\tAUC\tF1\tprecision\trecall\tfalse-pos. rate\taccuracy\tlog loss\tseconds")
 	for _, m := range s.Methods {
 		if fmt.Fprint(w, m.Method); m.AUCGap.High >= 0 {
@@ -131,10 +129,9 @@ func (s CompareSummary) String() string {
 		}
 		fmt.Fprintf(w, "\t%.2f\n", m.Seconds)
 	}
-	_ = w.Flush() // a Builder never fails
-	text.WriteString("\n± is two standard errors. * marks the best AUC and those that cannot be told from it.\n")
+	fmt.Fprint(w, "\n± is two standard errors. * marks the best AUC and those that cannot be told from it.\n")
 	for _, m := range s.Skipped {
-		fmt.Fprintf(&text, "skipped %s: %s\n", m.Method, m.Reason)
+		fmt.Fprintf(w, "skipped %s: %s\n", m.Method, m.Reason)
 	}
-	return text.String()
+	return w.String()
 }

@@ -5,9 +5,8 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
-	"text/tabwriter"
 
+	"kith.example/kith.git/eval/report"
 	"kith.example/kith.git/ingest/format"
 	"kith.example/kith.git/internal/budget"
 	"kith.example/kith.git/internal/fault"
@@ -57,6 +56,9 @@ func Diff(ctx context.Context, b budget.Budget, o DiffOptions) (summary DiffSumm
 		return o.runs(ctx, b, numbers)
 	case len(numbers) > 0 || len(o.Sides) != 2:
 		return summary, fault.Usage.Errorf("diff needs two files, or --store and up to two numbers of runs")
+	}
+	if err := spareInputs("-o", o.Output, o.Sides); err != nil {
+		return summary, err
 	}
 	diff, err := history.DiffFiles(ctx, b, o.Reading, [2]string(o.Sides))
 	if err != nil {
@@ -169,8 +171,7 @@ func (s DiffSummary) String() string {
 		return ""
 	}
 	const mostMoves = 20
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	w := table.NewAligned()
 	fmt.Fprintf(w, "from %s to %s: %s\n\nlabel\tbefore\tafter\n", s.Before, s.After, s.Changes)
 	for _, c := range s.Classes {
 		fmt.Fprintf(w, "%s\t%d\t%d\n", c.Class, c.Before, c.After)
@@ -188,13 +189,10 @@ func (s DiffSummary) String() string {
 		fmt.Fprint(w, "\nnode\tfrom\tto\tmove\n")
 	}
 	for _, c := range s.Largest {
-		// Names come from the web, and must not steer the terminal.
-		quoted := strconv.QuoteToGraphic(c.Node)
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", quoted[1:len(quoted)-1], cmp.Or(c.Before, "(added)"), cmp.Or(c.After, "(dropped)"), c.Move)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", report.Text(c.Node), cmp.Or(c.Before, "(added)"), cmp.Or(c.After, "(dropped)"), c.Move)
 	}
 	if more := s.Changed + s.Added + s.Dropped - int64(len(s.Largest)); more > 0 && len(s.Largest) > 0 {
 		fmt.Fprintf(w, "and %d more; -o writes them all\n", more)
 	}
-	_ = w.Flush() // a Builder never fails
-	return text.String()
+	return w.String()
 }

@@ -3,14 +3,13 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"strings"
-	"text/tabwriter"
 
 	"kith.example/kith.git/eval"
 	"kith.example/kith.git/eval/match"
 	"kith.example/kith.git/ingest/format"
 	"kith.example/kith.git/internal/budget"
 	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/table"
 )
 
 // EvalSummary holds the scores of some predictions.
@@ -66,8 +65,7 @@ func Eval(ctx context.Context, b budget.Budget, o match.Options) (*EvalSummary, 
 }
 
 func (s *EvalSummary) String() string {
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	w := table.NewAligned()
 	fmt.Fprintf(w, "nodes\t%d\n", s.Nodes)
 	for _, count := range []struct {
 		what  string
@@ -110,6 +108,5 @@ func (s *EvalSummary) String() string {
 		}
 		fmt.Fprintln(w)
 	}
-	_ = w.Flush() // a Builder never fails
-	return text.String()
+	return w.String()
 }

@@ -10,6 +10,7 @@ import (
 	"kith.example/kith.git/internal/budget"
 	"kith.example/kith.git/internal/fault"
 	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/pipeline/history"
 	"kith.example/kith.git/store"
 )
 
@@ -102,4 +103,39 @@ func readStore(ctx context.Context, b *budget.Budget, dir string) (*store.Reader
 	}
 	b.TempDir = cmp.Or(b.TempDir, r.TempDir())
 	return r, nil
+}
+
+// edit holds a store for one transaction.
+func edit(ctx context.Context, b budget.Budget, o StoreOptions, verb string, change func(before *store.Snapshot, tx *store.Tx) error) error {
+	h, err := hold(ctx, b, o, verb, needExisting)
+	if err != nil {
+		return err
+	}
+	defer h.release()
+	tx := h.Begin(ctx)
+	defer tx.Abort()
+	if err := change(h.Snapshot(), tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// RunOptions names a kept run.
+type RunOptions struct {
+	Store  string
+	Number int // 0 for the last published one
+}
+
+// open opens the run whether or not a job holds the store. Defer the reader's Close.
+func (o RunOptions) open(ctx context.Context, b *budget.Budget) (*store.Reader, *history.Run, error) {
+	r, err := readStore(ctx, b, o.Store)
+	if err != nil {
+		return nil, nil, err
+	}
+	run, err := history.Open(r.Snapshot, o.Number)
+	if err != nil {
+		_ = r.Close()
+		return nil, nil, err
+	}
+	return r, run, nil
 }

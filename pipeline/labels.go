@@ -1,14 +1,14 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
+	"kith.example/kith.git/internal/budget"
 	"kith.example/kith.git/internal/fault"
-	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/learn"
 	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/shard"
 )
 
 // LabelOptions says which labels to write, and where.
@@ -40,78 +40,62 @@ func (o LabelOptions) table(labels, before *history.Labelling, positive int) nod
 	return t
 }
 
-// keepChanged keeps the nodes that are new or have another label.
-func keepChanged(ctx context.Context, before, after *history.Labelling, k *keeper) error {
-	var key []byte
-	tally := history.NewTally(before.Classes, after.Classes)
-	return history.Join(ctx, before, after, func(j *history.Joined) error {
-		for i, label := range j.After.Labels {
-			if label != history.Missing && tally.Add(j.Before.Labels[i], label) {
-				key = j.Names.AppendKey(key[:0], i)
-				k.keep(j.After.IDs[i], key)
-			}
-		}
-		return nil
-	})
+// LabelsSummary says what Labels wrote.
+type LabelsSummary struct {
+	Run     int    `json:"run"`
+	Nodes   int64  `json:"nodes"`
+	Output  string `json:"output"`
+	Written int64  `json:"rows_written"`
 }
 
-// labelTable is the table of labels. With topClasses set it has only each
-// node's likeliest classes. --top ranks by the chance of the positive class, or
-// if that is negative by the chance of the likeliest.
-func labelTable(p *history.Labelling, topClasses, positive int) nodeTable {
-	k := len(p.Classes)
-	topClasses = min(topClasses, k)
-	columns := []table.Column{{Name: "label", Type: table.Text}}
-	for class, name := range p.Classes {
-		switch {
-		case topClasses == 0:
-			columns = append(columns, table.Column{Name: "p_" + name, Type: table.Float})
-		case class < topClasses:
-			columns = append(columns, table.Column{Name: fmt.Sprint("class_", class+1), Type: table.Text},
-				table.Column{Name: fmt.Sprint("probability_", class+1), Type: table.Float})
-		}
+func (s LabelsSummary) String() string {
+	return fmt.Sprintf("wrote %d of the %d nodes of run %d to %s\n", s.Written, s.Nodes, s.Run, s.Output)
+}
+
+// Labels writes a kept run out again, or with the number 0 the last published
+// one. It works while a job runs.
+func Labels(ctx context.Context, b budget.Budget, dir string, number int, o LabelOptions) (summary LabelsSummary, err error) {
+	if err := o.check(); err != nil {
+		return summary, err
 	}
-	cells := func(worker int, ids []uint32) (func(*table.Block, int), error) {
-		var rows history.Rows
-		err := p.Pick(&rows, worker, ids)
-		order := make([]int, k)
-		return func(b *table.Block, i int) {
-			row := rows.P[i*k:][:k]
-			b.String(history.ClassName(p.Classes, rows.Labels[i]))
-			if topClasses == 0 {
-				for _, chance := range row {
-					b.Float(chance)
-				}
-			} else {
-				for _, class := range byFallingChance(order, row)[:topClasses] {
-					b.String(p.Classes[class])
-					b.Float(row[class])
-				}
-			}
-			b.String(rows.Sources[i].String())
-		}, err
+	r, run, err := RunOptions{dir, number}.open(ctx, &b)
+	if err != nil {
+		return summary, err
 	}
-	scores := func(ids []uint32) ([]float32, error) {
-		chances, err := p.P.Pick(nil, 0, ids)
+	defer r.Close()
+	learned, err := run.Learned()
+	if err == nil {
+		err = saveModel(learned, o.SaveModel)
+	}
+	if err != nil {
+		return summary, err
+	}
+	space := shard.NewSpace(b)
+	defer space.Close()
+	var before *history.Labelling
+	if since := run.Record.Changes; o.OnlyChanged && since != nil {
+		baseline, err := history.Open(r.Snapshot, since.Since)
 		if err != nil {
-			return nil, err
+			return summary, fmt.Errorf("--only-changed compares run %d with run %d: %w", run.Number, since.Since, err)
 		}
-		for i := range ids {
-			if row := chances[i*k:][:k]; positive < 0 {
-				chances[i] = slices.Max(row)
-			} else {
-				chances[i] = row[positive]
-			}
+		if before, err = baseline.Load(ctx, space, false); err != nil {
+			return summary, err
 		}
-		return chances[:len(ids)], nil
 	}
-	return nodeTable{columns: append(columns, table.Column{Name: "source", Type: table.Text}), cells: cells, scores: scores}
-}
-
-func byFallingChance(order []int, chances []float32) []int {
-	for class := range order {
-		order[class] = class
+	labels, err := run.Load(ctx, space, true)
+	if err != nil {
+		return summary, err
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(chances[b], chances[a]) })
-	return order
+	positive := run.Record.Positive
+	if named := o.Output.Reading.Positive; named != "" {
+		if positive, err = learn.PositiveOf(labels.Classes, named, nil); err != nil {
+			return summary, err
+		}
+	}
+	w, rows, err := o.table(labels, before, positive).write(ctx, b, space.Heap(), run.Nodes, o.Output)
+	if err != nil {
+		return summary, err
+	}
+	defer w.Discard()
+	return LabelsSummary{run.Number, run.Record.Inputs.Nodes, o.Output.Path, rows}, w.Commit()
 }

@@ -1,14 +1,17 @@
 package pipeline
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/common/expfmt"
 
 	"kith.example/kith.git/ingest"
+	"kith.example/kith.git/internal/safefile"
 )
 
 // Metrics is a Prometheus text file that describes one job.
@@ -42,7 +45,15 @@ func (m *Metrics) Write(exitCode int, summary fmt.Stringer) error {
 			m.stored(s)
 		}
 	}
-	if err := prometheus.WriteToTextfile(m.path, m.registry); err != nil {
+	families, err := m.registry.Gather()
+	var text bytes.Buffer
+	for i := 0; i < len(families) && err == nil; i++ {
+		_, err = expfmt.MetricFamilyToText(&text, families[i])
+	}
+	if err == nil {
+		err = safefile.WriteFile(m.path, text.Bytes())
+	}
+	if err != nil {
 		return fmt.Errorf("--metrics: %w", err)
 	}
 	return nil

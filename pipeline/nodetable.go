@@ -57,7 +57,7 @@ func liveNodes(s *store.Snapshot) nodeStream {
 }
 
 // write writes the rows that a selection keeps, and returns how many. The caller
-// commits or discards the table. The budget's memory is not all free: heap is.
+// commits or discards the table. Heap is the part of the budget that is still free.
 func (t nodeTable) write(ctx context.Context, b budget.Budget, heap int64, s *store.Snapshot, o OutputOptions) (_ *table.Writer, rows int64, err error) {
 	stage := progress.Start(ctx, "write "+o.Path, s.Counts().Nodes)
 	defer stage.End()

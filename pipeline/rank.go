@@ -10,12 +10,8 @@ import (
 	"kith.example/kith.git/internal/budget"
 	"kith.example/kith.git/internal/fault"
 	"kith.example/kith.git/internal/progress"
-	"kith.example/kith.git/internal/table"
-	"kith.example/kith.git/learn"
-	"kith.example/kith.git/propagate"
 	"kith.example/kith.git/propagate/links"
 	"kith.example/kith.git/shard"
-	"kith.example/kith.git/store"
 )
 
 // WalkOptions are the settings that all ranks share.
@@ -85,7 +81,7 @@ func (o RankOptions) check() error {
 	if o.Truncate < 0 {
 		return fault.Usage.Errorf("--truncate must be 0 or more")
 	}
-	return cmp.Or(o.WalkOptions.check(), o.Output.check())
+	return cmp.Or(o.WalkOptions.check(), o.Output.check(), spareInputs("-o", o.Output.Path, o.Seeds))
 }
 
 // Rank scores every node of a store by a walk with restart.
@@ -135,82 +131,4 @@ func Rank(ctx context.Context, b budget.Budget, s StoreOptions, o RankOptions) (
 	summary = RankSummary{Method: o.Method, Nodes: counts.Nodes, Seeds: from.count, Rounds: scores.Rounds, Converged: scores.Converged, Output: o.Output.Path}
 	summary.Written, err = e.write(ctx, numberTable([]string{"score"}, []shard.Column[float32]{ranks}, 0), o.Output)
 	return summary, err
-}
-
-func (o RankOptions) seeds(ctx context.Context, e *engine) (from seeds, err error) {
-	if len(o.Seeds) > 0 {
-		return e.listedSeeds(ctx, OutputOptions{Nodes: o.Seeds, Reading: o.Output.Reading})
-	}
-	labelled := rankMethods[o.Method].seeds
-	if labelled == nil {
-		return e.liveSeeds(ctx)
-	}
-	bad, good, err := badClass(e.snapshot, o.Output.Reading.Positive)
-	if err != nil {
-		return from, err
-	}
-	if bad < 0 {
-		return from, fault.Usage.Errorf("%s needs seeds; list them with --seeds FILE, or ingest labels and name the bad class with --positive", o.Method)
-	}
-	from.key, from.count = fmt.Sprint(bad), good
-	if rankMethods[o.Method].along == links.Backwards {
-		from.count = labelsOf(e.snapshot, bad)
-	}
-	if from.count == 0 {
-		return from, fault.Usage.Errorf("no label is a seed of %s when %s is the bad class; list seeds with --seeds FILE", o.Method, e.snapshot.Classes()[bad])
-	}
-	evidence, err := propagate.StoredEvidence(ctx, e.Graph, e.snapshot)
-	if err != nil {
-		return from, err
-	}
-	from.restart, err = links.Restarts(ctx, e.Graph, evidence, labelled(bad))
-	return from, errors.Join(err, evidence.Close())
-}
-
-func labelsOf(s *store.Snapshot, class int) int64 {
-	return s.Counts().Given[class] + s.Counts().Assumed[class]
-}
-
-// badClass returns the positive class among a store's labels, or -1 if they do
-// not tell, and the number of labels of other classes.
-func badClass(s *store.Snapshot, named string) (bad int, others int64, err error) {
-	labels := propagate.Total(s.Counts().Given) + propagate.Total(s.Counts().Assumed)
-	bad, err = learn.PositiveOf(s.Classes(), named, func(class int) float64 { return float64(labelsOf(s, class)) })
-	if err != nil || bad < 0 || labels == 0 {
-		return -1, 0, err
-	}
-	return bad, labels - labelsOf(s, bad), nil
-}
-
-// numberTable is a table of some columns side by side, with a title for each
-// lane. --top ranks by the first lane of one of them.
-func numberTable(titles []string, columns []shard.Column[float32], ranked int) nodeTable {
-	var t nodeTable
-	for _, title := range titles {
-		t.columns = append(t.columns, table.Column{Name: title, Type: table.Float})
-	}
-	t.cells = func(worker int, ids []uint32) (_ func(*table.Block, int), err error) {
-		values := make([][]float32, len(columns))
-		for i := 0; i < len(columns) && err == nil; i++ {
-			values[i], err = columns[i].Pick(nil, worker, ids)
-		}
-		return func(b *table.Block, row int) {
-			for i, c := range columns {
-				for _, x := range values[i][row*c.Width():][:c.Width()] {
-					b.Float(x)
-				}
-			}
-		}, err
-	}
-	t.scores = func(ids []uint32) ([]float32, error) {
-		values, err := columns[ranked].Pick(nil, 0, ids)
-		if err != nil {
-			return nil, err
-		}
-		for i := range ids {
-			values[i] = values[i*columns[ranked].Width()]
-		}
-		return values[:len(ids)], nil
-	}
-	return t
 }

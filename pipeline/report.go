@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"kith.example/kith.git/eval/report"
@@ -70,12 +68,7 @@ func Report(ctx context.Context, b budget.Budget, kept RunOptions, o ReportOptio
 	if err := page.Write(&text); err != nil {
 		return summary, err
 	}
-	if o.Output == "-" {
-		_, err = text.WriteTo(os.Stdout)
-	} else {
-		err = safefile.WriteFile(o.Output, text.Bytes())
-	}
-	return ReportSummary{run.Number, o.Output}, err
+	return ReportSummary{run.Number, o.Output}, safefile.WriteFile(o.Output, text.Bytes())
 }
 
 // pageOf returns the parts of a page that do not grow with the graph.
@@ -117,13 +110,9 @@ func (o ReportOptions) listNodes(ctx context.Context, b budget.Budget, s *store.
 		}
 		scores, k := make([]float32, len(ids)), len(page.Classes)
 		for i, source := range rows.Sources {
-			switch p := rows.P[i*k:][:k]; {
-			case source != propagate.Predicted:
-				scores[i] = -1
-			case page.Positive < 0:
-				scores[i] = slices.Max(p)
-			default:
-				scores[i] = p[page.Positive]
+			scores[i] = -1 // not listed
+			if source == propagate.Predicted {
+				scores[i] = suspicion(rows.P[i*k:][:k], page.Positive)
 			}
 		}
 		return scores, nil

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"kith.example/kith.git/ingest"
 	"kith.example/kith.git/internal/budget"
 	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/propagate/model"
 	"kith.example/kith.git/store"
 )
 
@@ -74,4 +76,26 @@ func (o PropagateOptions) checkClasses(s *store.Snapshot, where string) error {
 	}
 	_, err := o.Model.Resolve(classes)
 	return err
+}
+
+// prepare checks a run's inputs against its outputs, and has them read with the
+// classes of the user's model, so that any other class is named with its line.
+func (o PropagateOptions) prepare(in *ingest.Inputs) error {
+	sources := slices.Concat(in.Edges, in.Names, in.Labels, in.Priors, in.Features)
+	for _, named := range slices.Concat(in.Lists, in.EdgeTypes) {
+		_, source, _ := strings.Cut(named, "=")
+		sources = append(sources, source)
+	}
+	if err := cmp.Or(spareInputs("-o", o.Output.Path, sources), spareInputs("--save-model", o.SaveModel, sources)); err != nil {
+		return err
+	}
+	if o.Model.File == "" || len(in.Reading.Classes) > 0 {
+		return nil
+	}
+	m, err := model.Load(o.Model.File)
+	if err != nil {
+		return err
+	}
+	in.Reading.Classes, in.Reading.Model = m.Classes, o.Model.File
+	return nil
 }

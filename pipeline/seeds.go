@@ -5,13 +5,19 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
+	"errors"
+	"fmt"
 	"io"
 
 	"kith.example/kith.git/ingest"
 	"kith.example/kith.git/internal/extsort"
+	"kith.example/kith.git/internal/fault"
 	"kith.example/kith.git/internal/raw"
+	"kith.example/kith.git/learn"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/propagate/links"
 	"kith.example/kith.git/shard"
+	"kith.example/kith.git/store"
 )
 
 // seeds is where a walk restarts.
@@ -49,12 +55,12 @@ func (e *engine) liveSeeds(ctx context.Context) (seeds, error) {
 // with a byte for each id.
 func (e *engine) listedSeeds(ctx context.Context, listed OutputOptions) (seeds, error) {
 	b, memory := e.store.budget, e.Space().Heap()/3
-	ids := extsort.NewRecords(ctx, b, memory)
+	ids := extsort.NewNumbers[uint64](ctx, b, memory)
 	defer ids.Close()
 	listed.Reading.Names = ingest.RulesOf(e.snapshot, listed.Reading.Names)
 	for batch, err := range listed.selectNodes(ctx, b, 2*memory, liveNodes(e.snapshot), nodeTable{}) {
 		for i := 0; err == nil && i < len(batch.ids); i++ {
-			err = ids.Add(0, binary.BigEndian.AppendUint32(nil, batch.ids[i]), nil)
+			err = ids.Add(0, uint64(batch.ids[i]))
 		}
 		if err != nil {
 			return seeds{}, err
@@ -69,9 +75,9 @@ func (e *engine) listedSeeds(ctx context.Context, listed OutputOptions) (seeds, 
 	defer sorted.Close()
 	out, more := bufio.NewWriter(io.MultiWriter(file, digest)), sorted.Next()
 	var count int64
-	for id := range uint32(e.Nodes) {
+	for id := range uint64(e.Nodes) {
 		var flag byte
-		if more && binary.BigEndian.Uint32(sorted.Key) == id {
+		if more && sorted.Item == id {
 			flag, count, more = 1, count+1, sorted.Next()
 		}
 		_ = out.WriteByte(flag) // Flush reports the error
@@ -80,11 +86,54 @@ func (e *engine) listedSeeds(ctx context.Context, listed OutputOptions) (seeds, 
 		return seeds{}, err
 	}
 	s, err := e.seedsFrom(ctx, func(first uint32, flags []bool) error {
-		marks := make([]byte, len(flags))
-		_, err := file.ReadAt(marks, int64(first))
-		copy(flags, raw.As[bool](marks))
+		_, err := file.ReadAt(raw.Bytes(flags), int64(first))
 		return err
 	})
 	s.count, s.key = count, string(digest.Sum(nil))
 	return s, err
+}
+
+func (o RankOptions) seeds(ctx context.Context, e *engine) (from seeds, err error) {
+	if len(o.Seeds) > 0 {
+		return e.listedSeeds(ctx, OutputOptions{Nodes: o.Seeds, Reading: o.Output.Reading})
+	}
+	labelled := rankMethods[o.Method].seeds
+	if labelled == nil {
+		return e.liveSeeds(ctx)
+	}
+	bad, good, err := badClass(e.snapshot, o.Output.Reading.Positive)
+	if err != nil {
+		return from, err
+	}
+	if bad < 0 {
+		return from, fault.Usage.Errorf("%s needs seeds; list them with --seeds FILE, or ingest labels and name the bad class with --positive", o.Method)
+	}
+	from.key, from.count = fmt.Sprint(bad), good
+	if rankMethods[o.Method].along == links.Backwards {
+		from.count = labelsOf(e.snapshot, bad)
+	}
+	if from.count == 0 {
+		return from, fault.Usage.Errorf("no label is a seed of %s when %s is the bad class; list seeds with --seeds FILE", o.Method, e.snapshot.Classes()[bad])
+	}
+	evidence, err := propagate.StoredEvidence(ctx, e.Graph, e.snapshot)
+	if err != nil {
+		return from, err
+	}
+	from.restart, err = links.Restarts(ctx, e.Graph, evidence, labelled(bad))
+	return from, errors.Join(err, evidence.Close())
+}
+
+func labelsOf(s *store.Snapshot, class int) int64 {
+	return s.Counts().Given[class] + s.Counts().Assumed[class]
+}
+
+// badClass returns the positive class among a store's labels, or -1 if they do
+// not tell, and the number of labels of other classes.
+func badClass(s *store.Snapshot, named string) (bad int, others int64, err error) {
+	labels := propagate.Total(s.Counts().Given) + propagate.Total(s.Counts().Assumed)
+	bad, err = learn.PositiveOf(s.Classes(), named, func(class int) float64 { return float64(labelsOf(s, class)) })
+	if err != nil || bad < 0 || labels == 0 {
+		return -1, 0, err
+	}
+	return bad, labels - labelsOf(s, bad), nil
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"kith.example/kith.git/ingest/format"
@@ -16,35 +14,8 @@ import (
 	"kith.example/kith.git/internal/progress"
 )
 
-// OutputOptions says where a table of nodes goes, and which nodes it has.
-type OutputOptions struct {
-	Path    string
-	Nodes   []string       // files that list the nodes to keep
-	Reading format.Options // of those files
-	Top     int64          // keep only so many, the highest score first
-}
-
-// check refuses what would otherwise fail only once the work is done.
-func (o OutputOptions) check() error {
-	switch {
-	case o.Path == "":
-		return fault.Usage.Errorf("-o needs the file to write, or - for standard output")
-	case o.Top < 0:
-		return fault.Usage.Errorf("--top must be 1 or more")
-	}
-	return checkTarget("-o", o.Path)
-}
-
-func checkTarget(flag, path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fault.Usage.Errorf("%s %s is a folder; name a file", flag, path)
-	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return fault.Usage.Errorf("%s %s: there is no folder %s", flag, path, filepath.Dir(path))
-	}
-	return nil
-}
-
+// selectNodes narrows a stream of nodes to those that the table, --nodes and --top
+// keep, in that order.
 func (o OutputOptions) selectNodes(ctx context.Context, b budget.Budget, memory int64, nodes nodeStream, t nodeTable) nodeStream {
 	if t.only != nil {
 		nodes = filtered(nodes, func(_ nodeStream, keep *keeper) error { return t.only(ctx, keep) })
@@ -81,6 +52,7 @@ func (k *keeper) flush() {
 	k.reset()
 }
 
+// filtered turns a filter, which pushes nodes to a keeper, into a stream.
 func filtered(all nodeStream, filter func(nodeStream, *keeper) error) nodeStream {
 	return func(yield func(*nodeRows, error) bool) {
 		k := &keeper{yield: yield}
@@ -157,7 +129,8 @@ func (o OutputOptions) keepListed(ctx context.Context, b budget.Budget, memory i
 // keepTop keeps the n nodes of the highest score. Ties go by name.
 func keepTop(sorter *extsort.Records, n int64, scores func([]uint32) ([]float32, error), all nodeStream, k *keeper) error {
 	defer sorter.Close()
-	// Only nodes that may still make the top are sorted: those in the buckets up to last.
+	// A histogram of the scores so far, the best first, tells which nodes may still make
+	// the top: those in the buckets up to last. Only they are sorted.
 	var (
 		buckets  = make([]int64, 1<<16)
 		last     = len(buckets) - 1
@@ -173,9 +146,9 @@ func keepTop(sorter *extsort.Records, n int64, scores func([]uint32) ([]float32,
 			return err
 		}
 		for i, score := range values {
-			rank := math.Float32bits(score + 0) // rises as the score falls
+			rank := math.Float32bits(score + 0) // adding zero turns -0 into 0
 			if rank>>31 == 0 {
-				rank ^= 1<<31 - 1
+				rank ^= 1<<31 - 1 // so that the rank rises as the score falls
 			}
 			if int(rank>>16) > last {
 				continue

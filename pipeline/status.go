@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"text/tabwriter"
+	"time"
 
 	"kith.example/kith.git/ingest"
 	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/pipeline/history"
 	"kith.example/kith.git/store"
 )
 
@@ -65,8 +67,7 @@ func Status(ctx context.Context, dir string) (StatusSummary, error) {
 }
 
 func (s StatusSummary) String() string {
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	w := table.NewAligned()
 	fmt.Fprintf(w, "store\t%s (%s)\nnodes\t%d\narcs\t%d (%d loops)\n", s.Store, budget.Size(s.Bytes), s.Nodes, s.Arcs, s.Loops)
 	if len(s.Layers) > 1 {
 		for _, layer := range s.Layers {
@@ -84,6 +85,45 @@ func (s StatusSummary) String() string {
 	if s.Job != nil {
 		fmt.Fprintf(w, "held by\t%s\n", s.Job)
 	}
-	_ = w.Flush()
-	return text.String()
+	return w.String()
+}
+
+// RunStatus is a kept run as status lists it.
+type RunStatus struct {
+	Number    int       `json:"number"`
+	Time      time.Time `json:"time"`
+	Published bool      `json:"published"`
+	Digest    string    `json:"digest"` // of all its inputs
+	history.Record
+}
+
+func runsOf(s *store.Snapshot) ([]RunStatus, error) {
+	runs := []RunStatus{}
+	for _, kept := range s.Runs() {
+		run, err := history.Open(s, kept.Number)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, RunStatus{run.Number, run.Time, run.Published, run.Digest, run.Record})
+	}
+	return runs, nil
+}
+
+func (r RunStatus) String() string {
+	parts := []string{r.Time.Format(time.RFC3339), "published", r.Report.Method, fmt.Sprint(r.Inputs.Nodes, " nodes")}
+	if !r.Published {
+		parts[1] = "not published"
+	} else if len(r.Missed) > 0 {
+		parts[1] = "published with --accept"
+	}
+	if r.Warm != nil && r.Warm.FittedIn > 0 {
+		parts = append(parts, fmt.Sprint("model of run ", r.Warm.FittedIn))
+	}
+	if r.AUC.Defined() {
+		parts = append(parts, "AUC "+r.AUC.String())
+	}
+	if r.Changes != nil {
+		parts = append(parts, fmt.Sprintf("%d labels changed since run %d", r.Changes.Changed, r.Changes.Since))
+	}
+	return strings.Join(parts, ", ")
 }

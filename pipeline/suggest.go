@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"kith.example/kith.git/eval"
 	"kith.example/kith.git/eval/report"
@@ -266,8 +265,7 @@ func (s Suggestions) String() string {
 	if s.options.Output != "" {
 		return ""
 	}
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	w := table.NewAligned()
 	list := func(kind, title string, nodes []Suggestion) {
 		if cmp.Or(s.options.Only, kind) != kind {
 			return
@@ -284,6 +282,5 @@ func (s Suggestions) String() string {
 	}
 	list(unlabelledKind, "Nodes whose labels would help most", s.Unlabelled)
 	list(disputedKind, "Labels that the graph disagrees with", s.Disputed)
-	_ = w.Flush() // a Builder never fails
-	return strings.TrimSuffix(text.String(), "\n")
+	return strings.TrimSuffix(w.String(), "\n")
 }

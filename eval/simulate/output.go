@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -21,9 +20,8 @@ import (
 )
 
 func (f *Figure) String() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s\n\n", f.Name, f.Title)
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	w := table.NewAligned()
+	fmt.Fprintf(w, "%s: %s\n\n", f.Name, f.Title)
 	fmt.Fprintln(w, strings.Join(f.Columns, "\t"))
 	for _, row := range f.Rows {
 		var cells []string
@@ -32,8 +30,7 @@ func (f *Figure) String() string {
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
-	w.Flush()
-	return text.String()
+	return w.String()
 }
 
 // Save writes the figure into a folder, as NAME.tsv and NAME.svg.

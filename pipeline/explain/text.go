@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"kith.example/kith.git/eval/report"
+	"kith.example/kith.git/internal/table"
 )
 
 const (
@@ -19,8 +19,7 @@ const (
 )
 
 func (e *Explanation) String() string {
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	w := table.NewAligned()
 	// Names come from the web, and must not steer the terminal.
 	row := func(cells ...string) {
 		for i, cell := range cells {
@@ -77,8 +76,7 @@ func (e *Explanation) String() string {
 	for _, note := range e.Notes {
 		row(note)
 	}
-	_ = w.Flush() // a Builder never fails
-	return text.String()
+	return w.String()
 }
 
 func signed(x *float64) string {
