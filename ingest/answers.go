@@ -13,7 +13,8 @@ const (
 	sampledCells = 2 << 20
 	// leastRarer is the fewest labels outside the commonest class that rule out chance.
 	leastRarer = 10
-	// A column gives the answer away if it makes at most one error for this many of those.
+	// A column gives the answer away if it errs at most once for this many labels
+	// outside the commonest class.
 	rarerPerError = 50
 	// mostCodes is how many values a column may have, beyond the classes, to pass for a code of them.
 	mostCodes = 16
@@ -113,6 +114,8 @@ func tellsClass(cells []labelledValue, classes int, categorical bool) bool {
 	if len(cells) == 0 || len(cells)-slices.Max(total) < leastRarer {
 		return false
 	}
+	// Read as a code, each value stands for its commonest class. Read as a score, the
+	// values up to a cut stand for one class and the rest for the other.
 	values, codeErrors, cutErrors, from := 0, 0, len(cells), 0
 	for i, c := range cells {
 		below[c.class]++

@@ -41,6 +41,7 @@ func arcKeys[T ~uint32 | ~uint64](keys []uint64, ends []T, undirected bool) []ui
 // mostWeight is where sums stop, in whatever order they are taken.
 const mostWeight = 1<<63 - 1
 
+// plus adds two weights, up to mostWeight.
 func plus(a, b curve.Weight) curve.Weight { return min(a+b, mostWeight) }
 
 // listings sums the weights of one pair by how they were listed.

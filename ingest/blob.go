@@ -67,14 +67,19 @@ func (r *recordReader) next() {
 	r.key, r.value = r.buffer[:keyLen], r.buffer[keyLen:]
 }
 
+// note lists what notes hold.
+type note interface {
+	bool | int | string | []*File | []listFile | columnChoices | name.Rules
+}
+
 // noteOf returns a note, or the zero value if there is none. The store checks
 // its manifest, so a note is as setNote wrote it.
-func noteOf[T any](s *store.Snapshot, key string) (value T) {
+func noteOf[T note](s *store.Snapshot, key string) (value T) {
 	_ = json.Unmarshal(s.Note(key), &value)
 	return value
 }
 
-func setNote[T bool | int | string | []*File | []listFile | columnChoices | name.Rules](tx *store.Tx, key string, value T) {
+func setNote[T note](tx *store.Tx, key string, value T) {
 	text, _ := json.Marshal(value) // none of these types can fail
 	tx.SetNote(key, text)
 }

@@ -2,20 +2,9 @@ package ingest
 
 import (
 	"kith.example/kith.git/internal/name"
-	"kith.example/kith.git/internal/parallel"
 	"kith.example/kith.git/internal/progress"
 	"kith.example/kith.git/store"
 )
-
-// span is how many ids are read from the store together.
-const span = 1 << 13
-
-// eachSpan has workers visit the ids of a store, a span at a time.
-func (j *job) eachSpan(s *store.Snapshot, workers int, visit func(worker int, first uint32, n int) error) error {
-	return parallel.Each(j.ctx, workers, (s.IDs()+span-1)/span, func(worker, i int) error {
-		return visit(worker, uint32(i*span), min(span, s.IDs()-i*span))
-	})
-}
 
 // carrier makes mentions of what a store keeps.
 type carrier struct {

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"kith.example/kith.git/internal/curve"
 	"kith.example/kith.git/internal/extsort"
@@ -11,7 +10,7 @@ import (
 )
 
 // cut is the record of a node that loses its out-links, or all its edges.
-func cut(id uint32, all bool) uint64 { return joinIDs(id, uint32(one(all))) }
+func cut(id uint32, all bool) uint64 { return joinIDs(id, uint32(oneIf(all))) }
 
 // window is a stretch of ids with a few bits for each, as long as the memory allows.
 type window struct {
@@ -68,6 +67,7 @@ func (u *updater) spoolCuts() (windows []cutWindow, err error) {
 	return windows, err
 }
 
+// lost returns the directions in which a node loses its arcs.
 func (w *window) lost(id uint32) curve.Direction {
 	if at := id - w.first; int(at/32) < len(w.words) {
 		return curve.Direction(w.words[at/32] >> (at % 32 * 2) & 3)
@@ -84,7 +84,8 @@ func (w *window) load(from *spool, c cutWindow) error {
 // cutter finds the arcs of a layer that the nodes of a window lose.
 type cutter struct {
 	window
-	// meaning holds what the lower end's loss means for an edge.
+	// meaning turns what a node loses, as the window has it, into the arcs that go
+	// from an edge whose lower end it is.
 	meaning [4]curve.Direction
 }
 
@@ -128,75 +129,4 @@ func (u *updater) addCuts(layer string, c *cutter, changes *changeSorter) error 
 		}
 		return err
 	})
-}
-
-// unlink finds the nodes that have lost their last edge.
-func (u *updater) unlink() error {
-	if !u.lostEdges {
-		return nil
-	}
-	now := u.tx.View()
-	named, nodes, ids := u.tx.PatchColumn(store.Named), newNodeCache(now), int64(now.IDs())
-	kinds := byLinks
-	if len(typeLayers(u.old)) > 0 {
-		kinds |= byTypes
-	}
-	for first := int64(0); first < ids; first += u.windowIDs() {
-		n := uint32(min(u.windowIDs(), ids-first))
-		linked, typed := u.linked, make(marks, n/64+1)
-		if u.linked = nil; linked == nil {
-			linked = make(marks, n/64+1)
-			if err := u.mark(now, []string{store.Links}, uint32(first), linked); err != nil {
-				return err
-			}
-		}
-		if err := u.mark(now, typeLayers(now), uint32(first), typed); err != nil {
-			return err
-		}
-		for i := range n {
-			lacks := kinds &^ linked.as(i, byLinks) &^ typed.as(i, byTypes)
-			if lacks == 0 {
-				continue
-			}
-			before, _, err := nodes.at(uint32(first) + i)
-			if err != nil {
-				return err
-			}
-			if before&lacks != 0 {
-				named.Named(uint32(first)+i, before&^lacks)
-			}
-		}
-	}
-	return named.Close()
-}
-
-// marks has a bit for each id of a window.
-type marks []atomic.Uint64
-
-func (m marks) set(at uint32) {
-	if bit := uint64(1) << (at % 64); int(at/64) < len(m) && m[at/64].Load()&bit == 0 {
-		m[at/64].Or(bit)
-	}
-}
-
-func (m marks) as(at uint32, input store.Inputs) store.Inputs {
-	return store.Inputs(m[at/64].Load()>>(at%64)&1) * input
-}
-
-// mark marks the ids from first up that have an edge in some layers.
-func (u *updater) mark(s *store.Snapshot, layers []string, first uint32, m marks) error {
-	for _, layer := range layers {
-		err := eachPart(u.ctx, u.budget.Threads, s, layer, func(_ int, b *curve.Batch) error {
-			for _, key := range b.Keys {
-				lo, hi := key.Ends()
-				m.set(lo - first)
-				m.set(hi - first)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

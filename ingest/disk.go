@@ -26,7 +26,7 @@ func checkDisk(dir string, sources []string) error {
 		paths, _ := table.Expand(source) // the reader says what is wrong with a source
 		for _, path := range paths {
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				shrinks := int64(100)
+				shrinks := int64(100) // at best, from the file to the store
 				if slices.Contains([]string{".gz", ".zst", ".bz2", ".xz", ".parquet", ".graph"}, filepath.Ext(path)) {
 					shrinks = 10
 				}

@@ -24,4 +24,9 @@
 // the labels that www twins borrow, the labels that lists imply, co-citation.
 // It depends on the inputs as they now stand and not on how they came, so any
 // series of jobs equals one job with the final files.
+//
+// Start at load.go or update.go, which list their steps. Read is in graph.go,
+// rows.go, features.go, names.go and lists.go; Number in number.go, rename.go and
+// fold.go; Link in link.go and patch.go; Derive in unlink.go, twins.go, lists.go
+// and cocitation.go.
 package ingest

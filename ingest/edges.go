@@ -74,12 +74,13 @@ func (s *summer) add(keys []uint64, weights []curve.Weight) error {
 }
 
 // addSingles is the fast path, for the leading keys that are alone in their pair
-// and are no loops. It returns how many there are, which is never all.
+// and need no care as loops. It returns how many it took. It leaves the last key,
+// whose pair may go on in the next piece.
 func (s *summer) addSingles(keys []uint64) (n int) {
 	edges := s.Keys
 	for ; n+1 < len(keys); n++ {
 		key := keys[n]
-		if key^keys[n+1] < 4 || key&3 == undirectedUp && uint8(key>>10) == uint8(key>>2) {
+		if curve.Key(key).Pair() == curve.Key(keys[n+1]).Pair() || key&3 == undirectedUp && curve.Key(key).MayLoop() {
 			break
 		}
 		edges = append(edges, curve.Key(key).Pair()|curve.Key(listedDirections[key&3]))

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"slices"
@@ -48,7 +49,7 @@ type exporter struct {
 
 // loadNames reads the names, and keeps them if they fit.
 func (e *exporter) loadNames() (fits bool, err error) {
-	// The text needs room to grow.
+	// An id takes 12 bytes. The text gets half of the rest, since it is copied as it grows.
 	spare, longest := (e.third-12*int64(e.from.IDs()))/2, 20
 	if fits = spare > 0; fits {
 		e.ranks, e.names.Refs = budget.Alloc[uint32](e.from.IDs()), budget.Alloc[name.Ref](e.from.IDs())[:0]
@@ -69,7 +70,7 @@ func (e *exporter) loadNames() (fits bool, err error) {
 		}
 	}
 	e.blockRows = max(blockBytes/(2*longest+2), 16)
-	return fits, steps(scanner.Err, e.ctx.Err)
+	return fits, cmp.Or(scanner.Err(), e.ctx.Err())
 }
 
 // lookUp exports with the names in memory.

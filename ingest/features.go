@@ -175,7 +175,7 @@ func (j *job) settleSchema() error {
 		}
 	}
 	for _, table := range t.tables {
-		given := len(table.columns) - len(slices.DeleteFunc(slices.Clone(table.columns), func(c *featureColumn) bool { return c.place >= 0 }))
+		given := len(slices.DeleteFunc(slices.Clone(table.columns), func(c *featureColumn) bool { return c.place < 0 }))
 		t.partial = t.partial || j.updating && (given < len(t.schema.Dense) || !table.sparse && t.schema.Sparse > 0)
 	}
 	slices.Sort(choices.Kept)

@@ -71,7 +71,7 @@ func (f *fold) add(m mention) (err error) {
 	switch s.role {
 	case asNode, asEnd:
 		if f.inputs |= s.names; s.names&byNames != 0 {
-			f.summary.SharedNames += one(f.listed)
+			f.summary.SharedNames += oneIf(f.listed)
 			f.listed = true
 		}
 		if s.role == asEnd {
@@ -214,7 +214,7 @@ func (f *fold) countRows(before store.Inputs) error {
 		s.stated += c.stated
 		switch {
 		case s.role == asDropped:
-			s.file.Matched += c.all * one(before != 0)
+			s.file.Matched += c.all * oneIf(before != 0)
 		case matched:
 			s.join(c.all, c.stated)
 		case c.stated > 0:
@@ -244,63 +244,4 @@ func (f *fold) close() error {
 		}
 		return f.pass(uint32(f.old.IDs()))
 	}, f.named.Close, f.labels.Close, f.priors.Close, f.features.w.Close)
-}
-
-// nodeCache reads single nodes of a store, which come in a few rising series.
-type nodeCache struct {
-	from  *store.Snapshot
-	spans map[uint32]*nodeSpan
-	last  *nodeSpan
-}
-
-type nodeSpan struct {
-	first  uint32
-	inputs [span]uint8
-	stated [span]store.Class
-}
-
-// cachedSpans is twice the segments that a store has before it is compacted.
-const cachedSpans = 128
-
-func newNodeCache(from *store.Snapshot) *nodeCache {
-	return &nodeCache{from: from, spans: map[uint32]*nodeSpan{}}
-}
-
-// at returns the inputs that name a node, and the label that they state for it.
-func (c *nodeCache) at(id uint32) (store.Inputs, store.Class, error) {
-	if first := id / span * span; c.last == nil || c.last.first != first {
-		if c.last = c.spans[first]; c.last == nil {
-			if len(c.spans) == cachedSpans {
-				clear(c.spans)
-			}
-			c.last = &nodeSpan{first: first}
-			c.spans[first] = c.last
-			if err := c.last.read(c.from); err != nil {
-				return 0, 0, err
-			}
-		}
-	}
-	return store.Inputs(c.last.inputs[id%span]), c.last.stated[id%span], nil
-}
-
-func (s *nodeSpan) read(from *store.Snapshot) error {
-	var inputs [span]store.Inputs
-	if err := from.Named(s.first, inputs[:]); err != nil {
-		return err
-	}
-	for i, by := range inputs {
-		s.inputs[i] = uint8(by)
-	}
-	return readClasses(from, store.StatedLabels, s.first, s.stated[:])
-}
-
-// readClasses reads a column of labels.
-func readClasses(from *store.Snapshot, column store.Column, first uint32, classes []store.Class) error {
-	for i := range classes {
-		classes[i] = store.NoClass
-	}
-	return from.Rows(column, first, len(classes), func(id uint32, row []byte) error {
-		classes[id-first] = store.Class(row[0])
-		return nil
-	})
 }

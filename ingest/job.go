@@ -19,7 +19,7 @@ type job struct {
 	ctx     context.Context
 	fail    context.CancelCauseFunc
 	budget  budget.Budget
-	eighth  int64
+	eighth  int64 // of the memory
 	tx      *store.Tx
 	old     *store.Snapshot // the store before the job
 	reader  *format.Reader
@@ -39,16 +39,16 @@ type job struct {
 	slots    slots
 	links    *graph // nil unless the job replaces the links
 	numbered numbered
-	ids      int64    // once the nodes are numbered
-	oldSlot  uint64   // of the old id 0
+	ids      int64    // how many there are, once the nodes are numbered
+	oldSlot  uint64   // the slot of the old store's id 0
 	carried  []string // the layers that are kept and have to be renumbered
 
 	classes  *format.Classes // nil if the job leaves them as they are
 	features featureTables
 	lists    []listFile
 	newLists []*File                  // by the place in lists, if the job read them
-	strays   *extsort.Records         // see lend
-	cuts     *extsort.Numbers[uint64] // see cut
+	strays   *extsort.Records         // labels outside the graph, which a www twin may borrow
+	cuts     *extsort.Numbers[uint64] // nodes that lose their links; see cut
 
 	closers []func()
 }
@@ -106,16 +106,6 @@ func (j *job) together(each ...func() error) error {
 		return nil
 	})
 	return context.Cause(j.ctx)
-}
-
-// carryLayers is the Link step for what the store keeps.
-func (j *job) carryLayers() error {
-	for _, layer := range j.carried {
-		if err := j.carryLayer(layer); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // compact numbers the nodes afresh once many ids are dead or out of order.

@@ -148,3 +148,13 @@ func sortArcs(ctx context.Context, workers int, s *store.Snapshot, into *extsort
 }
 
 func joinIDs(high, low uint32) uint64 { return uint64(high)<<32 | uint64(low) }
+
+// carryLayers is the Link step for what the store keeps.
+func (j *job) carryLayers() error {
+	for _, layer := range j.carried {
+		if err := j.carryLayer(layer); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -67,7 +68,7 @@ func (j *job) readLists(files map[string][]string) error {
 	w := j.tx.WriteBlob(listsBlob)
 	var record []byte
 	err := entries.Each(func(key, _ []byte) error {
-		record = appendRecord(record[:0], key[:len(key)-5], key[len(key)-4:])
+		record = appendRecord(record[:0], key[:len(key)-5], key[len(key)-4:]) // a zero byte parts the entry from its file
 		_, err := w.Write(record)
 		return err
 	})
@@ -98,9 +99,9 @@ func (j *job) assume() error {
 		if class := m.match(key); class != store.NoClass {
 			return rows.Add(0, joinIDs(binary.BigEndian.Uint32(id), uint32(class)))
 		}
-		return m.entries.err
+		return nil
 	})
-	if err != nil {
+	if err := cmp.Or(err, m.entries.err); err != nil {
 		return err
 	}
 	start := j.tx.PatchColumn
@@ -162,6 +163,7 @@ type listEntry struct {
 	class  store.Class // NoClass if its lists disagree
 }
 
+// narrow drops the entries that do not cover a key.
 func (m *listMatcher) narrow(key []byte) {
 	for len(m.covering) > 0 && !bytes.HasPrefix(key, m.key[:m.covering[len(m.covering)-1].keyLen]) {
 		m.covering = m.covering[:len(m.covering)-1]
@@ -190,6 +192,6 @@ func (m *listMatcher) match(key []byte) store.Class {
 		return store.NoClass
 	}
 	class := m.covering[len(m.covering)-1].class
-	m.summary.Ties += one(class == store.NoClass)
+	m.summary.Ties += oneIf(class == store.NoClass)
 	return class
 }

@@ -76,12 +76,12 @@ func (w *walk) flush() error {
 
 // renumberAll merges the mentions with the numbers. Ids rise, so rows are written as they come.
 func (w *walk) renumberAll() error {
-	var one name.List
+	var single name.List
 	err := w.mentions.Each(func(key, value []byte) error {
 		if !bytes.Equal(key, w.fold.key) {
-			one.Reset()
-			one.AddKey(key)
-			if err := w.beginName(&one, key); err != nil {
+			single.Reset()
+			single.AddKey(key)
+			if err := w.beginName(&single, key); err != nil {
 				return err
 			}
 		}
@@ -93,14 +93,14 @@ func (w *walk) renumberAll() error {
 	return w.numbersBelow(noNumber)
 }
 
-func (w *walk) beginName(one *name.List, key []byte) error {
-	if err := w.numbersBelow(one.Refs[0]); err != nil {
+func (w *walk) beginName(single *name.List, key []byte) error {
+	if err := w.numbersBelow(single.Refs[0]); err != nil {
 		return err
 	}
-	if w.upcoming == one.Refs[0] {
+	if w.upcoming == single.Refs[0] {
 		return w.beginNumber(key)
 	}
-	w.pending.AddFrom(one, 0)
+	w.pending.AddFrom(single, 0)
 	id, err := w.added()
 	if err != nil {
 		return err

@@ -103,7 +103,7 @@ func (u *updater) patchLayer(layer string, windows []cutWindow, changes *changeS
 type storedPart struct {
 	curve.Batch
 	read bool
-	ends [][2]uint32 // by edge; beyond any window once the edge is changed
+	ends [][2]uint32 // by edge; MaxUint32 once the edge is changed, so that mark passes over it
 	cuts []curve.Key
 }
 
@@ -129,7 +129,7 @@ type patcher struct {
 	stored   *store.Edges
 	changes  *extsort.Cursor[extsort.Pair]
 	more     bool // changes has an item
-	losing   bool
+	losing   bool // some nodes may lose edges
 	cutter   *cutter
 	marks    marks // of the nodes that have an edge afterwards, or nil
 
@@ -228,7 +228,7 @@ func (p *patcher) add(change extsort.Pair) {
 	case removeArc:
 		lost := listedDirections[change.Key&3]
 		p.removed |= lost
-		p.sources[rest].file.Matched += one(directionOf(p.before)&lost != 0)
+		p.sources[rest].file.Matched += oneIf(directionOf(p.before)&lost != 0)
 	case addArc:
 		p.added.add(change.Key, curve.Weight(rest))
 	}
@@ -244,8 +244,8 @@ func (p *patcher) end() {
 			after[side] = 0
 		}
 		after[side] = plus(after[side], added[side])
-		p.summary.ArcsAdded += one(p.before[side] == 0 && after[side] != 0)
-		p.summary.ArcsRemoved += one(p.before[side] != 0 && after[side] == 0)
+		p.summary.ArcsAdded += oneIf(p.before[side] == 0 && after[side] != 0)
+		p.summary.ArcsRemoved += oneIf(p.before[side] != 0 && after[side] == 0)
 	}
 	if after != p.before {
 		p.out.put(p.pair, after)

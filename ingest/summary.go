@@ -141,3 +141,11 @@ func (s *Summary) fileTable() string {
 	}
 	return w.String()
 }
+
+// oneIf turns a condition into a count.
+func oneIf(is bool) int64 {
+	if is {
+		return 1
+	}
+	return 0
+}

@@ -31,7 +31,7 @@ type updater struct {
 	changes                   Changes
 	recrawled, removed, added *graph
 	lostEdges                 bool
-	linked                    marks // of the first window, if patching the links has found them
+	linked                    marks // the nodes of the first window that still have a link; nil unless patching found them
 }
 
 var errRepeat = errors.New("the batch has been applied")

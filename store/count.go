@@ -8,7 +8,8 @@ import (
 // recount brings the transaction's counts of nodes up to date.
 func (t *Tx) recount() error {
 	var stale bool
-	if t.edit(func(*contents) { stale, t.staleNodes = t.staleNodes, false }); !stale {
+	t.edit(func(*contents) { stale, t.staleNodes = t.staleNodes, false })
+	if !stale {
 		return nil
 	}
 	counts, err := t.countNodes(t.View())
@@ -39,7 +40,7 @@ func tally(keys []curve.Key, weights [][2]curve.Weight) edgeTally {
 	for _, key := range keys {
 		edges += int64((key | key>>1) & 1)
 		mutual += int64(key & (key >> 1) & 1)
-		if uint8(key>>10) == uint8(key>>2) { // rare, and far cheaper than Ends
+		if key.MayLoop() {
 			if lo, hi := key.Ends(); lo == hi {
 				loops += int64(key & 1)
 			}

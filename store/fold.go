@@ -10,12 +10,13 @@ import (
 const (
 	// maxOverlays is the most overlays that a commit leaves on a base.
 	maxOverlays = 4
-	// foldShare: overlays go into their base once they hold a tenth as much as it does.
+	// foldShare says when overlays go into their base: once they hold a tenth as much as it does.
 	foldShare = 10
 )
 
-// foldFrom returns the lowest set of a stack to merge with all above it. Merging
-// overlays of like size only, an item is rewritten a few times before it reaches the base.
+// foldFrom returns the lowest set of a stack to merge with all above it, and whether
+// a merge is due. Only overlays of like size are merged, so that an item is rewritten
+// just a few times before it reaches the base.
 func foldFrom(stack []set) (from int, ok bool) {
 	if itemsOf(stack[1:])*foldShare > stack[0].Items {
 		return 0, true

@@ -50,9 +50,10 @@ func (w *NameWriter) Append(names *name.List) error {
 	if int64(w.Next())+int64(names.Len()) > curve.MaxNodes {
 		w.w.tx.fail(fmt.Errorf("more than %d nodes, which is all that a store holds", int64(curve.MaxNodes)))
 	}
-	full := 1
+	// A scan holds a chunk of every segment, so later segments have smaller chunks.
+	mostNames, mostText := chunkRows, chunkBytes
 	if w.first > 0 {
-		full = 4 // a scan holds a chunk of every segment, so later ones end at a quarter
+		mostNames, mostText = mostNames/4, mostText/4
 	}
 	before, at := &w.last, w.last.Len()-1
 	for i, ref := range names.Refs {
@@ -67,7 +68,7 @@ func (w *NameWriter) Append(names *name.List) error {
 		} else {
 			w.addText(names.Bytes(ref))
 		}
-		if (w.numbers+w.texts)*full == chunkRows || w.spelled*full >= chunkBytes {
+		if w.numbers+w.texts == mostNames || w.spelled >= mostText {
 			w.flush()
 		}
 	}
@@ -116,7 +117,8 @@ func compareNames(a *name.List, i int, b *name.List, j int) int {
 	}
 	s, t := a.Bytes(x), b.Bytes(y)
 	if len(s) > 0 && len(t) > 0 && (s[0]-'0' > 9 || len(s) < 19) && (t[0]-'0' > 9 || len(t) < 19) {
-		return bytes.Compare(s, t) // neither is a whole number
+		// A whole number that is too large for a Ref starts with a digit and has 19 or more.
+		return bytes.Compare(s, t)
 	}
 	var keys [2][64]byte
 	return bytes.Compare(name.AppendKey(keys[0][:0], s), name.AppendKey(keys[1][:0], t))

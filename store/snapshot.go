@@ -59,7 +59,7 @@ func (s *Snapshot) Note(key string) json.RawMessage { return s.contents.Notes[ke
 // HasBatch reports whether an update with this batch id has been applied.
 func (s *Snapshot) HasBatch(id string) bool { return slices.Contains(s.contents.Batches, id) }
 
-// Size returns the bytes that the inputs, the kept runs and the way back take together.
+// Size returns the bytes that the inputs, the kept runs and the inputs to roll back to take together.
 func (s *Snapshot) Size() (bytes int64) {
 	for _, set := range s.manifest.sets() {
 		bytes += set.Bytes

@@ -129,7 +129,7 @@ func TestNewerOrDamagedStoreIsLeftAlone(t *testing.T) {
 	s, _ := filledStore(t)
 	must(t, s.Close())
 	files := entries(t, s.path(dbDir))
-	for cause, text := range map[string][]byte{"format 2": sealed([]byte(`{"format":2,"manifest":"other"}`)), "damaged": nil} {
+	for cause, text := range map[string][]byte{"format 2": withChecksum([]byte(`{"format":2,"manifest":"other"}`)), "damaged": nil} {
 		must(t, os.WriteFile(s.path(headFile), text, 0o666))
 		if _, err := Open(t.Context(), s.dir, Options{Create: true}); err == nil || !strings.Contains(err.Error(), cause) || entries(t, s.path(dbDir)) != files {
 			t.Errorf("got %v, want %q and no change", err, cause)

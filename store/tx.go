@@ -37,7 +37,7 @@ type Tx struct {
 	mutex      sync.Mutex
 	manifest   manifest
 	writers    map[*setWriter]bool // not closed yet
-	staleNodes bool                // they have changed since they were counted
+	staleNodes bool                // the nodes have changed since they were counted
 }
 
 // Begin starts a transaction, which fails when ctx ends. Defer its Abort.
@@ -65,6 +65,7 @@ func (t *Tx) Err() error {
 
 func (t *Tx) fail(err error) { t.cancel(err) }
 
+// edit runs change while it holds the lock of the transaction.
 func (t *Tx) edit(change func(*contents)) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -159,7 +160,7 @@ func (t *Tx) View() *Snapshot {
 
 // Snapshot returns the store as it would be after a commit now, without the
 // writers that are still open. It is valid until Commit or Abort. It counts
-// again the nodes, if columns have changed.
+// the nodes again if columns have changed.
 func (t *Tx) Snapshot() (*Snapshot, error) {
 	if err := t.recount(); err != nil {
 		t.fail(err)

@@ -46,7 +46,7 @@ func appendVarints[T ~uint64](dst []byte, numbers []T) []byte {
 			at += binary.PutUvarint(dst[at:], w)
 			continue
 		}
-		more := uint(bits.Len64(w|1)-1) * 37 >> 8 // a seventh
+		more := uint(bits.Len64(w|1)-1) * 37 >> 8 // divides by seven: the bytes after the first
 		w = w&0x000000000fffffff | w<<4&0x0fffffff00000000
 		w = w&0x00003fff00003fff | w<<2&0x3fff00003fff0000
 		w = w&0x007f007f007f007f | w<<1&0x7f007f007f007f00

@@ -11,9 +11,9 @@ import (
 	"kith.example/kith.git/internal/progress"
 )
 
-// Verify reads every chunk of the inputs, of the kept runs and of the way back,
-// and checks it against its table's checksums and the manifest's. It returns the
-// number of chunks.
+// Verify reads every chunk of the inputs, of the kept runs and of the inputs to roll
+// back to. It checks each against its table's checksums and the manifest's, and
+// returns the number of chunks.
 func (r *Reader) Verify(ctx context.Context, threads int) (int64, error) {
 	sets := slices.Collect(maps.Values(r.manifest.sets()))
 	stage := progress.Start(ctx, "verifying", r.Size())

@@ -3,6 +3,7 @@ package match
 import (
 	"bytes"
 	"context"
+	"math"
 	"slices"
 	"sync"
 
@@ -147,7 +148,7 @@ func (in *intake) addPredictions(worker int, batch *format.Priors) error {
 		if len(batch.Source) > 0 {
 			flags |= isOutput | byte(batch.Source[i])<<sourceShift
 		}
-		if batch.Form == format.Full && p[0] != p[0] {
+		if batch.Form == format.Full && math.IsNaN(float64(p[0])) {
 			flags, p = flags&^formMask|byte(format.Hard), nil
 		}
 		if class == format.NoLabel && format.Form(flags&formMask) != format.Full {

@@ -91,6 +91,7 @@ func floatAt(data []byte, i int) float32 {
 	return math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
 }
 
+// likenessLen is what starts a page's row: a byte of likeness, and two for the length of its address.
 const likenessLen = 3
 
 // hostFolder takes the pages of one host. They come in the order of their

@@ -47,9 +47,9 @@ func (g *PageGraph) ReadPart(part int, batch *curve.Batch) error {
 // How like a home page a page is. Among equals, the shorter address wins.
 const (
 	atRoot      = iota
-	redirected  // to from the root
-	elsewhere   // the best that some hosts have
-	withoutText // a redirect
+	redirected  // the root redirects to it
+	elsewhere   // any other page, which is the best that some hosts have
+	withoutText // it is a redirect itself
 )
 
 const (

@@ -63,6 +63,10 @@ func (k Key) Pair() Key { return k &^ 3 }
 // Direction returns the arcs that the edge stands for.
 func (k Key) Direction() Direction { return Direction(k & 3) }
 
+// MayLoop is true of every self-loop and of few other edges: it compares only the
+// low bytes of the two nodes, which is far cheaper than Ends.
+func (k Key) MayLoop() bool { return uint8(k>>10) == uint8(k>>2) }
+
 // Block returns a number that the edges between the same two tiles of
 // 1<<tileBits nodes share.
 func (k Key) Block(tileBits int) uint64 { return uint64(k) >> (2*tileBits + 2) }

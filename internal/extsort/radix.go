@@ -12,6 +12,7 @@ type Pair struct{ Key, Value uint64 }
 // Item is what [Numbers] sorts: a bare key, or a Pair.
 type Item interface{ ~uint64 | Pair }
 
+// keyOf returns a bare key, or the Key of a Pair, which comes first in its memory.
 func keyOf[T Item](item T) uint64 { return *(*uint64)(unsafe.Pointer(&item)) }
 
 func bounds[T Item](items []T) (least, most uint64) {

@@ -116,8 +116,8 @@ func (s *Records) Cursor() *RecordCursor {
 	return &RecordCursor{pairs: newCursor(s.each, s.Close), records: s}
 }
 
-// A block of records is a count, and then for each record three varints (the
-// bytes that its key shares with the one before, the bytes that follow, and the
+// encode writes a block of records: a count, and then for each record three varints
+// (the bytes that its key shares with the one before, the bytes that follow, and the
 // length of the value), the rest of the key and the value.
 func (s *Records) encode(worker int, items []Pair) block[string] {
 	l := &s.lanes[worker]

@@ -104,7 +104,8 @@ func (s *sorter[T, K]) turn(l *lane[T], size int) error {
 
 // newRun returns a sink that writes a run.
 func (s *sorter[T, K]) newRun() sink[T] {
-	// Larger blocks keep their index small beside the pages, at the price of merging fewer runs at once.
+	// The index of blocks stays in memory. When it has grown, later blocks are larger,
+	// at the price of merging fewer runs at once.
 	if len(s.blocks)-s.indexed > s.capacity/(16*indexBytes) {
 		s.indexed, s.blockCost = len(s.blocks), max(s.blockCost, min(s.blockCost*3/2, s.capacity/64, largestBlock))
 	}
@@ -173,6 +174,8 @@ func (s *sorter[T, K]) takeRuns(end int32) []block[K] {
 	return taken
 }
 
+// merge loads blocks in the order of their first keys, in rounds that fill the pages.
+// A round hands on only the items up to the first key of the next block.
 func (s *sorter[T, K]) merge(blocks []block[K], out sink[T]) error {
 	slices.SortFunc(blocks, func(a, b block[K]) int { return cmp.Compare(a.first, b.first) })
 	var round []block[K]

@@ -145,14 +145,11 @@ func (d *Diff) Close() { d.sorter.Close() }
 func (d *Diff) Nodes(yield func(Change, error) bool) {
 	cursor := d.sorter.Cursor()
 	defer cursor.Close()
-	var node name.List
 	field := func(i int) uint32 { return binary.LittleEndian.Uint32(cursor.Value[4*i:]) }
 	score := func(i int) eval.Score { return eval.Score(math.Float32frombits(field(i))) }
 	for cursor.Next() {
-		node.Reset()
-		node.AddKey(cursor.Key[4:])
 		before, after := d.Names(store.Class(field(0)), store.Class(field(1)))
-		if !yield(Change{node.At(0), before, after, score(2), score(3), score(4)}, nil) {
+		if !yield(Change{name.OfKey(cursor.Key[4:]), before, after, score(2), score(3), score(4)}, nil) {
 			return
 		}
 	}

@@ -3,7 +3,9 @@ package history
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"encoding/json"
+	"iter"
 
 	"kith.example/kith.git/eval"
 	"kith.example/kith.git/internal/parallel"
@@ -126,7 +128,7 @@ func writeSample(w *store.ColumnWriter, s eval.Sample) error {
 const batchRows = 2048
 
 // idRanges yields the ids below n, a batch at a time. A batch lasts until the next.
-func idRanges(n int) func(yield func([]uint32) bool) {
+func idRanges(n int) iter.Seq[[]uint32] {
 	return func(yield func([]uint32) bool) {
 		ids := make([]uint32, batchRows)
 		for first := 0; first < n; first += batchRows {
@@ -138,4 +140,32 @@ func idRanges(n int) func(yield func([]uint32) bool) {
 			}
 		}
 	}
+}
+
+func (f Fresh) reasons() batchWriter {
+	var (
+		reasons []learn.Reason
+		row     []byte
+	)
+	return func(w *store.ColumnWriter, worker int, ids []uint32) (err error) {
+		reasons, err = f.Reasons.Pick(reasons[:0], worker, ids)
+		for i := 0; err == nil && i < len(ids); i++ {
+			row = row[:0]
+			for _, reason := range reasons[i*f.Reasons.Width():][:f.Reasons.Width()] {
+				row = binary.LittleEndian.AppendUint32(row, uint32(reason.Column)|uint32(reason.Amount)<<16)
+			}
+			w.Put(ids[i], row)
+		}
+		return err
+	}
+}
+
+// writeJSON writes a column of one row.
+func writeJSON[T Words | learn.Learned](w *store.ColumnWriter, value T) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	w.Put(0, text)
+	return w.Close()
 }

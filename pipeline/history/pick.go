@@ -11,12 +11,6 @@ import (
 	"kith.example/kith.git/store"
 )
 
-const (
-	traceColumn  store.Column = "run/trace"
-	reasonColumn store.Column = "run/reasons"
-	wordsColumn  store.Column = "run/words"
-)
-
 // Words says what a run's trace and reasons mean. Unlike the record, it is read only when it is needed.
 type Words struct {
 	Transcript *propagate.Transcript `json:"transcript,omitempty"` // if there is a trace
@@ -24,17 +18,7 @@ type Words struct {
 	Last       int                   `json:"last,omitempty"`       // as in learn.Reasons
 }
 
-// writeJSON writes a column of one row.
-func writeJSON[T any](w *store.ColumnWriter, value T) error {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	w.Put(0, text)
-	return w.Close()
-}
-
-func readJSON[T any](r *Run, column store.Column, value *T) error {
+func readJSON[T Words | learn.Learned](r *Run, column store.Column, value *T) error {
 	return r.Nodes.Rows(column, 0, 1, func(_ uint32, row []byte) error {
 		if err := json.Unmarshal(row, value); err != nil {
 			return fmt.Errorf("%s of run %d cannot be read: %w", column, r.Number, err)
@@ -47,24 +31,6 @@ func readJSON[T any](r *Run, column store.Column, value *T) error {
 func (r *Run) Words() (words Words, err error) {
 	err = readJSON(r, wordsColumn, &words)
 	return words, err
-}
-
-func (f Fresh) reasons() batchWriter {
-	var (
-		reasons []learn.Reason
-		row     []byte
-	)
-	return func(w *store.ColumnWriter, worker int, ids []uint32) (err error) {
-		reasons, err = f.Reasons.Pick(reasons[:0], worker, ids)
-		for i := 0; err == nil && i < len(ids); i++ {
-			row = row[:0]
-			for _, reason := range reasons[i*f.Reasons.Width():][:f.Reasons.Width()] {
-				row = binary.LittleEndian.AppendUint32(row, uint32(reason.Column)|uint32(reason.Amount)<<16)
-			}
-			w.Put(ids[i], row)
-		}
-		return err
-	}
 }
 
 // Reasons returns the reasons that a node has, the strongest first.

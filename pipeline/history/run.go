@@ -17,6 +17,9 @@ const (
 	ownColumn     store.Column = "run/own"
 	heardColumn   store.Column = "run/heard"
 	learnedColumn store.Column = "run/model"
+	traceColumn   store.Column = "run/trace"
+	reasonColumn  store.Column = "run/reasons"
+	wordsColumn   store.Column = "run/words"
 	sampleColumn  store.Column = "run/sample"
 )
 

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -13,7 +14,7 @@ import (
 // Record returns a record with a type, a target, a block and further header lines.
 // Its date is the start of 2024 unless one of those lines says otherwise.
 func Record(kind, target, block string, fields ...string) string {
-	header := strings.Join(append(fields[:len(fields):len(fields)], ""), "\r\n")
+	header := strings.Join(append(slices.Clip(fields), ""), "\r\n")
 	if !strings.Contains(header, "WARC-Date") {
 		header += "WARC-Date: 2024-01-01T00:00:00Z\r\n"
 	}

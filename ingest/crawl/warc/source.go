@@ -80,7 +80,7 @@ func (s *source) Read(p []byte) (n int, err error) {
 			return 0, io.EOF
 		}
 		if err := s.gzip.Reset(s.packed); err != nil {
-			return 0, s.recover(err)
+			return 0, s.resume(err)
 		}
 		s.gzip.Multistream(false)
 		s.inside = true
@@ -90,13 +90,13 @@ func (s *source) Read(p []byte) (n int, err error) {
 	if errors.Is(err, io.EOF) {
 		s.inside, s.at, err = false, place{member: s.offset()}, nil
 	} else if err != nil {
-		err = s.recover(err)
+		err = s.resume(err)
 	}
 	return n, err
 }
 
-// recover moves on to the next thing that starts like a member.
-func (s *source) recover(cause error) error {
+// resume moves on to the next thing that starts like a member.
+func (s *source) resume(cause error) error {
 	if _, system := errors.AsType[*fs.PathError](cause); system {
 		return cause
 	}
