@@ -21,7 +21,7 @@ func TestUpdatesEqualAFreshIngestOfTheFinalCrawl(t *testing.T) {
 			summary, err := Update(t.Context(), f.budget, f.store, changes)
 			must(t, err)
 			f.expect(fmt.Sprintf("seed %d, night %d", seed, night), c.facts())
-			compacted, patched = compacted+int(oneIf(summary.Compacted)), patched+int(one(!summary.Compacted))
+			compacted, patched = compacted+int(oneIf(summary.Compacted)), patched+int(oneIf(!summary.Compacted))
 		}
 		fresh := newFixture(t, budgetOf(t, 8<<20, 1))
 		c.load(fresh)
