@@ -70,11 +70,9 @@ func (j *job) settleClasses() (err error) {
 	if len(names) > store.MaxClasses {
 		return fault.At(j.reader.Uses()[0].Input, 0, "%d classes where the limit is %d; check that the right column holds the class", len(names), store.MaxClasses)
 	}
-	renamed := map[string]string{}
-	for _, class := range j.old.Classes() {
-		if to := j.classes.Index(class); to >= 0 {
-			renamed[class] = names[to]
-		}
+	renamed, err := j.renameStored()
+	if err != nil {
+		return err
 	}
 	for i, list := range j.lists {
 		class := j.classes.Index(list.Class)
@@ -89,6 +87,23 @@ func (j *job) settleClasses() (err error) {
 		setNote(j.tx, classesNote, len(o.Reading.Classes) > 0)
 	}
 	return nil
+}
+
+// renameStored returns the new spelling of each class of the store that stays.
+func (j *job) renameStored() (map[string]string, error) {
+	renamed, counts := map[string]string{}, j.old.Counts()
+	for i, class := range j.old.Classes() {
+		switch to := j.classes.Index(class); {
+		case to >= 0:
+			renamed[class] = j.classes.Names[to]
+		case j.replaced&byPriors != 0:
+		case counts.SoftPriors > 0:
+			return nil, fault.Usage.Errorf("the store's priors give %s a probability, so --map-class cannot make it no label; map it to another class, or ingest other --priors", class)
+		case counts.HardPriors[i] > 0:
+			j.lostPriors = true
+		}
+	}
+	return renamed, nil
 }
 
 // classNames returns the classes as the job leaves them.

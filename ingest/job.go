@@ -30,6 +30,9 @@ type job struct {
 	replaced store.Inputs
 	// renumber says that all nodes get new ids, and updating that rows overwrite rows.
 	renumber, updating bool
+	// lostPriors says that priors went with their class. Only renumbering finds the
+	// nodes that nothing else names.
+	lostPriors bool
 
 	sources  []*source
 	files    []*File
@@ -111,11 +114,12 @@ func (j *job) together(each ...func() error) error {
 // compact numbers the nodes afresh once many ids are dead or out of order.
 func (j *job) compact() error {
 	now, err := j.tx.Snapshot()
-	if err != nil || j.renumber || !now.Crowded() {
+	if err != nil || j.renumber {
 		return err
 	}
 	// Nodes that have lent their labels stay dead, however often they are renumbered.
-	if now.InOrder() && now.Counts().Nodes >= j.old.Counts().Nodes {
+	futile := now.InOrder() && now.Counts().Nodes >= j.old.Counts().Nodes
+	if due := j.lostPriors || now.Crowded() && !futile; !due {
 		return nil
 	}
 	j.summary.Compacted = true

@@ -36,6 +36,7 @@ type layer struct {
 type columnSet struct {
 	set
 	// Classes is the class list that the rows were written under, in today's spellings.
+	// A class that has been dropped since is "".
 	Classes []string `json:"classes,omitempty"`
 }
 

@@ -1,8 +1,22 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 )
+
+// respelled returns an older list of classes in today's spellings. A class that is
+// gone becomes "", so that no later class of its name takes over its rows.
+func respelled(older, today []string, renamed map[string]string) []string {
+	older = slices.Clone(older)
+	for i, class := range older {
+		older[i] = cmp.Or(renamed[class], class)
+		if !slices.Contains(today, older[i]) {
+			older[i] = ""
+		}
+	}
+	return older
+}
 
 // recoder rewrites rows of classes or probabilities for a newer list of classes.
 type recoder struct {

@@ -110,8 +110,8 @@ func (t *Tx) Reset() {
 // SetClasses replaces the sorted list of classes; call it before starting columns
 // that use it. Older rows follow their class by its exact spelling, or by the new
 // spelling that renamed gives for it. Classes renamed to the same one are merged.
-// A label or a prior whose class is gone reads as none, and the probability of a
-// class that is new as zero.
+// A label or a prior whose class is gone reads as none, even if that class comes
+// back later. The probability of a class that is new reads as zero.
 func (t *Tx) SetClasses(classes []string, renamed map[string]string) {
 	if len(classes) > MaxClasses {
 		t.fail(fmt.Errorf("%d classes where a store holds %d", len(classes), MaxClasses))
@@ -122,12 +122,7 @@ func (t *Tx) SetClasses(classes []string, renamed map[string]string) {
 		for column, sets := range c.Columns {
 			sets = slices.Clone(sets)
 			for i := range sets {
-				sets[i].Classes = slices.Clone(sets[i].Classes)
-				for j, class := range sets[i].Classes {
-					if to, ok := renamed[class]; ok {
-						sets[i].Classes[j] = to
-					}
-				}
+				sets[i].Classes = respelled(sets[i].Classes, classes, renamed)
 			}
 			c.Columns[column] = sets
 		}

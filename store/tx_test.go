@@ -52,7 +52,12 @@ func TestColumnsFollowTheirClasses(t *testing.T) {
 		tx.SetClasses([]string{"adult", "normal", "spam"}, map[string]string{"Spam": "spam", "nonspam": "normal"})
 		return nil
 	}), "[-2 2 -1 -1] [0 0.5 0.5] [1 -1 2 -1] [1 0 2 0]")
+	check(commit(t, s, func(tx *Tx) error { // the prior of node 2 does not come back with its class
+		tx.SetClasses([]string{"normal", "parked", "spam"}, nil)
+		return nil
+	}), "[-2 2 -1 -1] [0.5 0 0.5] [0 -1 2 -1] [1 0 2 0]")
 	check(commit(t, s, func(tx *Tx) error { // this patch is folded into rows of the older list
+		tx.SetClasses([]string{"adult", "normal", "spam"}, nil)
 		priors := tx.PatchColumn(Priors)
 		priors.Class(3, 0)
 		return errors.Join(priors.Close(), tx.WriteColumn(GivenLabels).Close())
