@@ -7,6 +7,7 @@ import (
 
 	"kith.example/kith.git/ingest/format"
 	"kith.example/kith.git/internal/fault"
+	"kith.example/kith.git/internal/safefile"
 	"kith.example/kith.git/internal/table"
 )
 
@@ -42,14 +43,10 @@ func checkTarget(flag, path string) error {
 
 // spareInputs refuses an output that would replace one of the files to be read.
 func spareInputs(flag, output string, sources []string) error {
-	if target, err := os.Stat(output); err == nil && target.Mode().IsRegular() {
-		for _, source := range sources {
-			files, _ := table.Expand(source) // its reader reports a source that is missing
-			for _, file := range files {
-				if input, err := os.Stat(file); err == nil && os.SameFile(input, target) {
-					return fault.Usage.Errorf("%s %s would replace an input; name another file", flag, output)
-				}
-			}
+	for _, source := range sources {
+		files, _ := table.Expand(source) // its reader reports a source that is missing
+		if safefile.Replaces(output, files) {
+			return fault.Usage.Errorf("%s %s would replace an input; name another file", flag, output)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"math"
 	"strings"
 
@@ -71,7 +72,6 @@ func (o OutputOptions) keepListed(ctx context.Context, b budget.Budget, memory i
 	if err != nil {
 		return err
 	}
-	defer reader.Close()
 	sorter := extsort.NewRecords(ctx, b, memory)
 	defer sorter.Close()
 	_, err = reader.Nodes(ctx, o.Nodes, func(worker int, batch *format.Nodes) (err error) {
@@ -82,7 +82,7 @@ func (o OutputOptions) keepListed(ctx context.Context, b budget.Budget, memory i
 		}
 		return err
 	})
-	if err != nil {
+	if err := errors.Join(err, reader.Close()); err != nil { // closing writes the rejects
 		return err
 	}
 	listed := sorter.Cursor()

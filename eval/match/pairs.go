@@ -18,18 +18,24 @@ type Answer struct {
 	P       []float32 // by class
 }
 
-// Pairs reads two files of predictions with at most so much memory. It tells
-// start their classes, and then visits each node of either once, in no set order.
-func Pairs(ctx context.Context, b budget.Budget, memory int64, o format.Options, files [2]string,
-	start func(classes []string), visit func(key []byte, answers [2]Answer) error) error {
-	reader, err := format.NewReader(o, b)
+// Pair is two files of predictions to compare.
+type Pair struct {
+	Files   [2]string
+	Reading format.Options
+	Memory  int64 // the part of the budget that reading and sorting them may take
+}
+
+// Each tells start the classes of the files, and then visits each node of either
+// once, in no set order.
+func (p Pair) Each(ctx context.Context, b budget.Budget, start func(classes []string), visit func(key []byte, answers [2]Answer) error) error {
+	reader, err := format.NewReader(p.Reading, b)
 	if err != nil {
 		return err
 	}
-	in := newIntake(ctx, b, Options{Reading: o}, memory-format.Memory(b))
+	in := newIntake(ctx, b, Options{Reading: p.Reading}, p.Memory-format.Memory(b))
 	defer in.close()
 	var second int // the number of the second side's first part
-	for _, file := range files {
+	for _, file := range p.Files {
 		second = len(in.files)
 		if err := in.keep(reader.Priors(ctx, []string{file}, in.addPredictions)); err != nil {
 			return err

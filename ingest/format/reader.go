@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"unicode/utf8"
 
@@ -12,6 +11,7 @@ import (
 	"kith.example/kith.git/internal/fault"
 	"kith.example/kith.git/internal/name"
 	"kith.example/kith.git/internal/progress"
+	"kith.example/kith.git/internal/safefile"
 	"kith.example/kith.git/internal/table"
 )
 
@@ -66,7 +66,7 @@ func (r *Reader) read(ctx context.Context, what string, sources []string, open f
 		if err != nil {
 			return nil, err
 		}
-		if r.options.SkipBadLines > 0 && isAmong(r.options.Rejects, parts) {
+		if r.options.SkipBadLines > 0 && safefile.Replaces(r.options.Rejects, parts) {
 			return nil, fault.Usage.Errorf("%s is an input, and skipped lines would replace it; name another file with --rejects", r.options.Rejects)
 		}
 		paths = append(paths, parts...)
@@ -94,14 +94,6 @@ func (r *Reader) read(ctx context.Context, what string, sources []string, open f
 		progress.Notef(ctx, "bad lines skipped in the %s: %d; see %s", what, skipped, r.options.Rejects)
 	}
 	return reports, err
-}
-
-func isAmong(path string, files []string) bool {
-	info, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc(files, func(file string) bool {
-		other, err := os.Stat(file)
-		return err == nil && os.SameFile(info, other)
-	})
 }
 
 // readText is read for the inputs that have no binary form. It passes over empty files.

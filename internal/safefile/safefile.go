@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -180,6 +181,15 @@ func WriteFile(path string, data []byte) error {
 		return err
 	}
 	return f.Commit()
+}
+
+// Replaces reports whether writing path would replace one of some files, under whatever name.
+func Replaces(path string, files []string) bool {
+	target, err := os.Stat(path)
+	return err == nil && target.Mode().IsRegular() && slices.ContainsFunc(files, func(file string) bool {
+		other, err := os.Stat(file)
+		return err == nil && os.SameFile(target, other)
+	})
 }
 
 // SyncDir makes the entries of a folder durable, where its file system can.

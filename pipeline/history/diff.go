@@ -121,7 +121,8 @@ func DiffFiles(ctx context.Context, b budget.Budget, o format.Options, files [2]
 		return answer{store.Class(a.Label), a.P}
 	}
 	start := func(classes []string) { d.start(classes, classes) }
-	return d.closeOn(match.Pairs(ctx, b, b.Working()-memory, o, files, start, func(key []byte, answers [2]match.Answer) error {
+	pair := match.Pair{Files: files, Reading: o, Memory: b.Working() - memory}
+	return d.closeOn(pair.Each(ctx, b, start, func(key []byte, answers [2]match.Answer) error {
 		if before, after := answerOf(answers[0]), answerOf(answers[1]); d.Add(before.label, after.label) {
 			return d.record(key, before, after)
 		}
