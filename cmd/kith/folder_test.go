@@ -39,13 +39,18 @@ func (f folder) run(lines string) string {
 type running struct {
 	*exec.Cmd
 	output strings.Builder
+	ended  chan struct{}
 }
 
 func (f folder) start(line string) *running {
 	f.t.Helper()
-	job := &running{Cmd: f.shell("exec " + line)}
+	job := &running{Cmd: f.shell("exec " + line), ended: make(chan struct{})}
 	job.Stdout, job.Stderr = &job.output, &job.output
 	check(f.t, job.Start())
+	go func() {
+		_ = job.Wait()
+		close(job.ended)
+	}()
 	f.t.Cleanup(func() {
 		_ = job.Process.Kill()
 		job.end()
@@ -55,7 +60,7 @@ func (f folder) start(line string) *running {
 
 // end waits for the command. The exit code of one that was killed is -1.
 func (job *running) end() (code int, output string) {
-	_ = job.Wait()
+	<-job.ended
 	return job.ProcessState.ExitCode(), job.output.String()
 }
 

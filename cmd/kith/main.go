@@ -52,6 +52,10 @@ func newRoot() *cobra.Command {
 
 func main() { os.Exit(execute()) }
 
+// windUp is how long a job may take to stop after a signal. A read from a pipe
+// cannot be cancelled, and leaving is as safe as a crash.
+var windUp = 1800 * time.Millisecond
+
 func execute() int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
@@ -60,8 +64,7 @@ func execute() int {
 	go func() {
 		s, _ := (<-signals).(syscall.Signal)
 		cancel(stopped{s})
-		// A read from a pipe cannot be cancelled. Leaving is as safe as a crash.
-		time.Sleep(1800 * time.Millisecond)
+		time.Sleep(windUp)
 		os.Exit(128 + int(s))
 	}()
 

@@ -7,12 +7,16 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"kith": main})
+	testscript.Main(m, map[string]func(){"kith": main, "patient-kith": func() {
+		windUp = time.Hour // so that a stopped job winds up on the slowest machine
+		main()
+	}})
 }
 
 // TestScripts runs testdata/script, each script beside a copy of examples/. One

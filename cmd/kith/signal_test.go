@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -12,7 +13,7 @@ import (
 // restless is a job whose links mostly join unlike nodes, so that it never
 // settles: a round too many or too few shows in its output.
 func restless(rounds int) string {
-	return fmt.Sprint("kith propagate --method bp --homophily 0.1 --prior-error 0.3 --tolerance 0 --threads 1 --rounds ", rounds)
+	return fmt.Sprint("patient-kith propagate --method bp --homophily 0.1 --prior-error 0.3 --tolerance 0 --threads 1 --rounds ", rounds)
 }
 
 func newRestlessRig(t *testing.T) folder {
@@ -21,20 +22,51 @@ func newRestlessRig(t *testing.T) folder {
 	return f
 }
 
-// startRounds returns once status shows that a job on the store s is in its rounds.
-func (f folder) startRounds(line string) *running {
+// await reports whether status shows a job on the store s at a stage before the job ends.
+func (f folder) await(job *running, stage string) bool {
 	f.t.Helper()
-	job, inRounds := f.start(line), regexp.MustCompile(`(?s)held by +kith propagate.*pass messages: \d+%`)
-	for deadline := time.Now().Add(time.Minute); !inRounds.MatchString(f.run("kith status --store s")); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			f.t.Fatal("status never showed the job's progress")
+	for held := regexp.MustCompile(`(?s)held by +\S*kith propagate.*` + stage); !held.MatchString(f.run("kith status --store s")); {
+		select {
+		case <-job.ended:
+			return false
+		case <-time.After(50 * time.Millisecond):
 		}
+	}
+	return true
+}
+
+// startEndless returns once a job that never ends is in its rounds.
+func (f folder) startEndless() *running {
+	f.t.Helper()
+	job := f.start(restless(1e9) + " --store s -o out.tsv")
+	if !f.await(job, `pass messages: \d+%`) {
+		f.t.Fatal(job.end())
 	}
 	return job
 }
 
-// stop signals a job. Only one that winds up before the program's own deadline,
-// which is under two seconds, says that it stopped.
+// interrupt leaves the store s with a job that was stopped between its first and
+// last rounds, and returns its command. A job that gets away is tried again with more rounds.
+func (f folder) interrupt() string {
+	f.t.Helper()
+	for rounds := 1000; rounds < 1e7; rounds *= 2 {
+		f.run("rm -rf s && cp -R unbroken s && echo old | tee old.tsv >out.tsv")
+		job := f.start(restless(rounds) + " --store s -o out.tsv")
+		if f.await(job, `pass messages: [1-9]\d*%`) {
+			_ = job.Process.Signal(syscall.SIGINT) // it may just have ended
+		}
+		code, output := job.end()
+		saved, _ := filepath.Glob(filepath.Join(f.dir, "s/cache/checkpoint-*/*-0"))
+		if code == 130 && len(saved) > 0 {
+			return restless(rounds)
+		} else if code != 130 && code != 0 {
+			f.t.Fatalf("exit code %d\n%s", code, output)
+		}
+	}
+	f.t.Fatal("no interrupted job left a checkpoint")
+	return ""
+}
+
 func (f folder) stop(job *running, signal syscall.Signal, want int) {
 	f.t.Helper()
 	check(f.t, job.Process.Signal(signal))
@@ -45,18 +77,9 @@ func (f folder) stop(job *running, signal syscall.Signal, want int) {
 
 func TestSignalAndResume(t *testing.T) {
 	f := newRestlessRig(t)
-	f.run("cp -R s unbroken && echo old | tee old.tsv >out.tsv")
-	rounds := 500
-	for ; ; rounds *= 2 { // until the job is long enough to catch on this machine
-		job := f.start(restless(rounds) + " --store unbroken -o want.tsv")
-		if code, output := job.end(); code != 0 {
-			t.Fatal(output)
-		} else if job.ProcessState.UserTime() > time.Second {
-			break
-		}
-	}
-	job := restless(rounds)
-	f.stop(f.startRounds(job+" --store s -o out.tsv"), syscall.SIGINT, 130)
+	f.run("mv s unbroken")
+	job := f.interrupt()
+	f.run(job + " --store unbroken -o want.tsv")
 	f.run("cmp out.tsv old.tsv && mv s stopped")
 
 	for _, c := range []struct {
@@ -96,14 +119,14 @@ func TestSignalRemovesATemporaryStore(t *testing.T) {
 
 func TestTwoJobsOnOneStore(t *testing.T) {
 	f := newRestlessRig(t)
-	first := f.startRounds(restless(1e9) + " --store s -o out.tsv")
+	first := f.startEndless()
 	if code, output := f.start(restless(1) + " --store s -o out.tsv").end(); code != 4 || !strings.Contains(output, "held by kith propagate") {
 		t.Errorf("the second job: exit code %d, want 4\n%s", code, output)
 	}
 	f.stop(first, syscall.SIGTERM, 143)
 
 	// A job that is killed leaves no lock.
-	first = f.startRounds(restless(1e9) + " --store s -o out.tsv")
+	first = f.startEndless()
 	waiting := f.start(restless(1) + " --store s -o out.tsv --wait")
 	f.run("kith export --store s -o arcs.tsv && test ! -e out.tsv")
 	check(t, first.Process.Kill())
