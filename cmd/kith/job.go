@@ -69,8 +69,8 @@ func withJob(command *cobra.Command, role summaryRole, run job) *cobra.Command {
 }
 
 func (o *jobOptions) run(command *cobra.Command, role summaryRole, run job, args []string) error {
-	if output := command.Flags().Lookup("output"); o.json && output != nil && output.Value.String() == "-" {
-		return fault.Usage.Errorf("--json and -o - both need standard output; give -o a file")
+	if err := o.checkStdout(command); err != nil {
+		return err
 	}
 	var (
 		metrics *pipeline.Metrics
@@ -89,6 +89,28 @@ func (o *jobOptions) run(command *cobra.Command, role summaryRole, run job, args
 		err = errors.Join(err, metrics.Write(exitCode(command.Context(), err), summary))
 	}
 	return err
+}
+
+// checkStdout refuses to mix two results on standard output.
+func (o *jobOptions) checkStdout(command *cobra.Command) error {
+	var taken string
+	if o.json {
+		taken = "--json"
+	}
+	for _, name := range []string{"output", "save-model", "metrics", "rejects"} {
+		flag := command.Flags().Lookup(name)
+		if flag == nil || flag.Value.String() != "-" {
+			continue
+		}
+		if name = "--" + name; flag.Shorthand != "" {
+			name = "-" + flag.Shorthand
+		}
+		if taken != "" {
+			return fault.Usage.Errorf("%s and %s - both need standard output; give %[2]s a file", taken, name)
+		}
+		taken = name + " -"
+	}
+	return nil
 }
 
 func (o *jobOptions) work(command *cobra.Command, run job, args []string) (fmt.Stringer, error) {

@@ -66,7 +66,7 @@ func Create(path string, columns []Column, header Header) (*Writer, error) {
 		w.compression, ext = ext, filepath.Ext(strings.TrimSuffix(lower, ext))
 	}
 	switch {
-	case ext == ".xz" || ext == ".bz2" || ext == ".zip" || ext == ".xlsx" || ext == ".parquet" && w.compression != "":
+	case ext == ".xz" || ext == ".bz2" || ext == ".zip" || ext == ".xlsx" || ext == ".xls" || ext == ".json" || ext == ".parquet" && w.compression != "":
 		return nil, fault.Usage.Errorf("cannot write %s: use .tsv, .csv or .jsonl, with .gz or .zst if you wish, or .parquet", path)
 	case ext == ".csv":
 		w.appendText, w.separator = appendCSV, ','
