@@ -170,3 +170,14 @@ func (s *sheet) onlyNumbers() bool {
 	}
 	return true
 }
+
+// isColonList reports whether every line is "src: dst ...", which an edge list
+// would take for a name that ends in a colon.
+func isColonList(g *graphFile) bool {
+	for _, line := range g.sampleLines() {
+		if src, _ := table.CutField(line); len(src) < 2 || bytes.IndexByte(src, ':') != len(src)-1 || bytes.ContainsAny(src, `{",;|`) {
+			return false
+		}
+	}
+	return true
+}

@@ -104,6 +104,8 @@ func (b *classBook) spell(cell string) (Spelling, error) {
 	switch _, listed := b.allowed[key]; {
 	case !listed && noLabelWords[key]:
 		return NoLabel, nil
+	case !listed && strings.Contains(key, " # "):
+		return 0, fmt.Errorf("the class %.60q ends in a comment; give the comment a line or a column of its own", cell)
 	case !listed && len(b.allowed) > 0:
 		return 0, b.notListed(cell)
 	}

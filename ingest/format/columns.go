@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -149,6 +150,8 @@ func (s *sheet) leaveRest() {
 var (
 	// floatedID matches 12.0 and 1.2E+01, which pandas and spreadsheets make of ids.
 	floatedID = regexp.MustCompile(`^(\d+\.0+|\d(\.\d+)?[eE]\+\d\d)$`)
+	// printedName matches 'a', and the (a that starts a tuple.
+	printedName = regexp.MustCompile(`^('.*'|\([^)]+)$`)
 	// groupedID matches 1,200 and 1.200, but no IP address.
 	groupedID = regexp.MustCompile(`^[1-9]\d{0,2}((\.\d{3}){1,2}|([, '\x{a0}\x{202f}]\d{3})+)$`)
 )
@@ -171,11 +174,35 @@ func (s *sheet) checkIDs(column int) error {
 	return nil
 }
 
+// checkMarks refuses names that still wear the marks of a program's printout, as
+// in (1, 2) or 'a','b', and ids or hosts with a comment after them.
+func (s *sheet) checkMarks(column int) error {
+	if s.options.Names.Exact || s.Columns != nil {
+		return nil
+	}
+	const remedy = "take them out, or keep them as part of the names with --exact-names"
+	printed := len(s.body) > 0
+	for _, row := range s.body {
+		if column >= len(row.cells) {
+			continue
+		}
+		cell := row.cells[column]
+		if before, _, ok := strings.Cut(cell, " # "); ok && isKey(kindOf(strings.TrimSpace(before))) {
+			return s.Errorf(row.line, "%.60q ends in a comment, and comments need a line of their own; %s", cell, remedy)
+		}
+		printed = printed && printedName.MatchString(cell)
+	}
+	if cells := s.values(column); printed && len(cells) > 0 {
+		return s.errorf("the names of column %s have brackets or single quotes, like %.60s; %s", s.title(column), cells[0], remedy)
+	}
+	return nil
+}
+
 // checkNodes refuses columns of nodes that would be misread without a word:
-// formatted ids, and #names, whose own rows pass for comments.
+// formatted ids, marked names, and #names, whose own rows pass for comments.
 func (s *sheet) checkNodes(columns ...int) error {
 	for _, c := range columns {
-		if err := s.checkIDs(c); err != nil {
+		if err := cmp.Or(s.checkIDs(c), s.checkMarks(c)); err != nil {
 			return err
 		}
 		cells := s.values(c)

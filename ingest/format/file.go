@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"cmp"
-	"strings"
 
 	"kith.example/kith.git/internal/table"
 )
@@ -58,15 +57,28 @@ func (f *file) skipComments() error {
 			if f.hashLine == 0 && startsWithTag(text) {
 				f.hashLine = f.Line()
 			}
-			if comment := strings.TrimLeft(string(text), "#% "); comment != "" {
-				f.banner, f.lastComment = cmp.Or(f.banner, comment), comment
-			}
+			f.keepComment(bytes.TrimLeft(text, "#% "))
 		default:
 			f.sampleLine = f.Line()
 			f.sample, err = f.Sample()
 			return err
 		}
 		f.Skip(len(line))
+	}
+}
+
+// maxComment is the longest comment that may be a header. A longer one is not copied.
+const maxComment = 1 << 20
+
+func (f *file) keepComment(comment []byte) {
+	if len(comment) == 0 {
+		return
+	}
+	if f.banner == "" {
+		f.banner = string(comment[:min(len(comment), longLine)])
+	}
+	if f.lastComment = ""; len(comment) <= maxComment {
+		f.lastComment = string(comment)
 	}
 }
 

@@ -26,7 +26,7 @@ var graphFormats = []graphFormat{
 	{name: "konect", detect: isKONECT, open: openKONECT},
 	{name: "webspam", detect: isArrowList, open: openArrowList},
 	{name: "webgraph", detect: isCountedList, open: openCountedList},
-	{name: "adjacency", open: openAdjacency},
+	{name: "adjacency", detect: isColonList, open: openAdjacency},
 	{name: "snap", detect: isSNAP, open: openSNAP},
 	{name: "edges", detect: func(*graphFile) bool { return true }, open: openEdges},
 }

@@ -71,6 +71,17 @@ var edgeExamples = []example{
 	{title: "long name", text: "a " + strings.Repeat("b", name.MaxLen+1), want: "!longer than the limit"},
 	{title: "JSON Lines", text: `{"to":"b\u00e9","from":9007199254740993,"x":{"y":[1,"]"]}}` + "\n" + `{"from":"c","to":"d","weight":2}`, want: "9007199254740993>bé c>d*2"},
 	{title: "JSON arrays", text: "[1,2]\n[2,3]\n", want: "1>2 2>3"},
+	{title: "Markdown", text: "| src | dst |\n|:--|--:|\n| a | b |\n", want: "a>b"},
+	{title: "underlined header", text: "src dst\n--- ---\n1 2\n", want: "1>2"},
+	{title: "pandas without titles", text: ",0,1\n0,5,6\n1,6,7\n", want: "5>6 6>7"},
+	{title: "colons after sources", text: "1: 2 3\n2: 3 1\n", want: "1>2 1>3 2>1 2>3"},
+	{title: "tuples", text: "(1, 2)\n(2, 3)\n", want: "!f:1: the names of column 1 have brackets"},
+	{title: "single quotes", text: "'a','b'\n", want: "!single quotes"},
+	{title: "single quotes kept", text: "'a','b'\n", want: "'a'>'b'", options: Options{Names: name.Rules{Exact: true}}},
+	{title: "a comment in a cell", text: "1,2\n2,3 # new\n", want: `!f:2: "3 # new" ends in a comment`},
+	{title: "slashes", text: "// crawl\n1 2\n// more\n2 3\n", want: "1>2 2>3"},
+	{title: "a header as a comment", text: "#dst src\n1 2\n", want: "2>1"},
+	{title: "a comment too long for a header", text: "#dst" + strings.Repeat(" ", maxComment) + "src\n1 2\n", want: "1>2"},
 	{title: "one JSON document", text: `[{"src":1,"dst":2}]`, want: "!one JSON document"},
 }
 

@@ -27,6 +27,17 @@ func (r *sampleRow) kind(column int) kind {
 	return blank
 }
 
+// isRule reports whether the row is the line that Markdown and SQL shells draw under a header.
+func (r *sampleRow) isRule() bool {
+	return !slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Trim(cell, "-=+: ") != "" }) &&
+		slices.ContainsFunc(r.cells, func(cell string) bool { return len(cell) >= 3 })
+}
+
+// isPandasHeader reports whether the row is what pandas writes above its index and untitled columns.
+func (r *sampleRow) isPandasHeader() bool {
+	return len(r.cells) >= 3 && slices.Equal(r.cells[:3], []string{"", "0", "1"})
+}
+
 // The scores of a row that may be a header.
 const (
 	surelyData   = -1
@@ -46,7 +57,7 @@ type judge struct {
 func newJudge(row *sampleRow, below []sampleRow, roles []role) *judge {
 	j := &judge{row: row, roles: map[int]role{}, all: roles}
 	for _, r := range below {
-		if !slices.Equal(r.cells, row.cells) { // files that were joined repeat their header
+		if !slices.Equal(r.cells, row.cells) && !r.isRule() { // files that were joined repeat their header
 			j.body = append(j.body, r)
 		}
 	}
@@ -140,6 +151,8 @@ func (j *judge) score() int {
 		return doubtful
 	case named:
 		return namesRoles + score
+	case j.row.isPandasHeader() && len(j.body) > 0 && j.body[0].kind(0) != blank:
+		return surelyHeader
 	case keyed || recurring || j.isLoop():
 		return surelyData
 	}
@@ -158,7 +171,7 @@ func (j *judge) isLetterPair() bool {
 }
 
 // fewClasses reports whether a column repeats a few values so often that one
-// more is unlikely.
+// more is unlikely, or has two already beside nodes that are no words.
 func (j *judge) fewClasses(column int) bool {
 	seen := map[string]bool{}
 	for _, row := range j.body {
@@ -166,7 +179,8 @@ func (j *judge) fewClasses(column int) bool {
 			seen[row.cells[column]] = true
 		}
 	}
-	return len(j.body) >= enoughRows && 4*len(seen) <= len(j.body)
+	nodes, _ := j.below(0)
+	return len(seen) == 2 && wordless(nodes) || len(j.body) >= enoughRows && 4*len(seen) <= len(j.body)
 }
 
 // findHeader returns the likeliest header among the first rows, and its score.

@@ -63,11 +63,19 @@ func (f *file) openLabels() (s *sheet, node, class int, err error) {
 		s.taken = []int{node, class}
 	case guessed && s.width > 2 && len(s.free()) > 0 && s.mostly(class, func(cell string) bool { return isKey(kindOf(cell)) }):
 		return nil, 0, 0, s.errorf("%d columns, and column %s does not look like classes; pick them with --class-column", s.width, s.title(class))
+	case guessed && s.header != nil && slices.ContainsFunc(s.free(), s.couldBeClasses):
+		return nil, 0, 0, s.errorf("no title says which of the %d columns holds the classes; pick it with --class-column", s.width)
 	case guessed && s.swapped(node, class):
 		return nil, 0, 0, s.errorf("the class must follow the node; for the other order use --node-column 2 --class-column 1")
 	}
 	s.leaveRest()
 	return s, node, class, s.checkNodes(node)
+}
+
+// couldBeClasses reports whether a column holds a few words that repeat.
+func (s *sheet) couldBeClasses(column int) bool {
+	n := s.distinct(column)
+	return n > 1 && 2*n <= len(s.values(column)) && !s.mostly(column, func(cell string) bool { return isKey(kindOf(cell)) })
 }
 
 // swapped reports whether the supposed classes are hosts, or numbers that all

@@ -110,93 +110,11 @@ func (p *priorsFile) open(f *file) (err error) {
 	if err == nil {
 		err = p.setClasses(titled)
 	}
+	if err == nil {
+		err = p.checkMeaning()
+	}
 	p.leaveRest()
 	return err
-}
-
-// takeTitled takes the columns of probabilities that say so, and returns their
-// classes. Of what --top-classes writes, only the label's own probability is read.
-func (p *priorsFile) takeTitled() (classes []string) {
-	if i := slices.Index(p.header, "probability_1"); i > 0 && p.header[i-1] == "class_1" {
-		p.probabilities = []int{p.take(i)}
-		return nil
-	}
-	for c, title := range p.header {
-		if m := classTitle.FindStringSubmatch(title); m != nil {
-			p.probabilities, classes = append(p.probabilities, p.take(c)), append(classes, m[1]+m[2])
-		}
-	}
-	return classes
-}
-
-var sourceNames = []string{Predicted: "predicted", Given: "given", Assumed: "assumed", Unreached: "none"}
-
-func (p *priorsFile) mostlySources() bool {
-	return len(p.values(p.source)) == 0 || p.mostly(p.source, func(cell string) bool { return slices.Contains(sourceNames, strings.ToLower(cell)) })
-}
-
-func isFraction(cell string) bool { return looksNumeric(cell) && strings.ContainsAny(cell, ".,eE%") }
-
-// guessColumns settles a file that has no p_CLASS columns. It returns the classes
-// of the probability columns, where the rows do not give them.
-func (p *priorsFile) guessColumns() (classes []string, err error) {
-	free := p.free()
-	if i := slices.IndexFunc(free, func(c int) bool { return c < len(p.header) && isProbabilityTitle(p.header[c]) }); i >= 0 {
-		p.probabilities = []int{p.take(free[i])}
-		if free = p.free(); p.class < 0 && len(free) == 1 && free[0] < p.probabilities[0] && !p.holdsFractions(free[0]) {
-			p.class = p.take(free[0])
-		}
-		return p.positive()
-	}
-	numeric := slices.DeleteFunc(slices.Clone(free), func(c int) bool { return !p.mostly(c, looksNumeric) })
-	switch {
-	case p.class >= 0 && (len(free) != 1 || !p.holdsFractions(free[0])):
-		return nil, nil
-	case p.class >= 0, len(free) == 1 && p.isProbability(free[0]):
-		p.probabilities = []int{p.take(free[0])}
-		return p.positive()
-	case len(free) == 1, len(free) > 1 && len(numeric) == 0 && p.header == nil:
-		if p.class = p.take(free[0]); p.swapped(p.node, p.class) {
-			return nil, p.errorf("the class must follow the node; for the other order add the header: class node")
-		}
-		return nil, nil
-	case p.header != nil && len(free) > 1 && len(numeric) == len(free):
-		for _, c := range free {
-			p.probabilities, classes = append(p.probabilities, p.take(c)), append(classes, p.header[c])
-		}
-		return classes, nil
-	case len(free) == 2 && !p.holdsFractions(free[0]) && (slices.Contains(numeric, free[1]) || len(p.values(free[1])) == 0):
-		p.class, p.probabilities = p.take(free[0]), []int{p.take(free[1])}
-		return nil, nil
-	case len(free) == 2 && len(numeric) == 1 && numeric[0] == free[0]:
-		p.class, p.probabilities = p.take(free[1]), []int{p.take(free[0])}
-		return nil, nil
-	}
-	return nil, p.errorf("cannot tell which columns hold classes and probabilities; add a header such as: node p_normal p_spam")
-}
-
-func (p *priorsFile) holdsFractions(column int) bool {
-	return p.mostly(column, looksNumeric) && slices.ContainsFunc(p.values(column), isFraction)
-}
-
-// isProbability tells "node probability" from "node class". Zeros and ones are
-// classes unless --positive names something else.
-func (p *priorsFile) isProbability(column int) bool {
-	positive := p.options.Positive
-	if positive == "" || looksNumeric(positive) || len(p.book.mapped) > 0 {
-		return p.holdsFractions(column)
-	}
-	return p.mostly(column, looksNumeric)
-}
-
-func (p *priorsFile) positive() ([]string, error) {
-	switch {
-	case p.class >= 0:
-		return nil, nil
-	case p.options.Positive == "":
-		return nil, p.errorf("column %s holds probabilities; say of which class with --positive CLASS", p.title(p.probabilities[0]))
-	}
-	return []string{p.options.Positive}, nil
 }
 
 // setClasses settles the form. Columns that --map-class merges share a slot.

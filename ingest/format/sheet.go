@@ -13,14 +13,15 @@ import (
 // sheet is a file read as a table, with its header used up.
 type sheet struct {
 	*file
-	header   []string    // nil if there is none
-	body     []sampleRow // the first rows below it
-	width    int         // columns that a row may fill; 0 for any number
-	taken    []int       // columns that have a role
-	numbers  numberStyle
-	nominal  map[int]bool // for ARFF, which declares it: whether each column is categorical
-	titleEnd int64        // the last line of titles that have no header below them
-	repeats  bool         // whether the header is a row, which joined files repeat
+	header     []string    // nil if there is none
+	body       []sampleRow // the first rows below it
+	width      int         // columns that a row may fill; 0 for any number
+	taken      []int       // columns that have a role
+	numbers    numberStyle
+	nominal    map[int]bool // for ARFF, which declares it: whether each column is categorical
+	titleEnd   int64        // the last line of titles that have no header below them
+	repeats    bool         // whether the header is a row, which joined files repeat
+	headerLine int64
 }
 
 // headerNeed says what is made of a first row that leaves room for doubt.
@@ -151,8 +152,12 @@ func (s *sheet) takeHeader(need headerNeed, roles []role) error {
 		s.Notef("line %d is a header: %.80q", row.line, strings.Join(row.cells, " "))
 	}
 	s.Comments += int64(at)
-	s.Skip(len(s.sample) - row.remaining)
-	s.header, s.repeats = row.cells, true
+	s.header, s.repeats, s.headerLine = row.cells, true, row.line
+	if at+1 < len(s.body) && s.body[at+1].isRule() {
+		s.Comments++
+		at++
+	}
+	s.Skip(len(s.sample) - s.body[at].remaining)
 	s.body = slices.DeleteFunc(s.body[at+1:], func(r sampleRow) bool { return slices.Equal(r.cells, s.header) })
 	return nil
 }
@@ -172,7 +177,7 @@ func (s *sheet) takeComment(need headerNeed, roles []role) bool {
 // layoutLine returns the line of the header, or else of the first row.
 func (s *sheet) layoutLine() int64 {
 	if s.repeats {
-		return s.Line() - 1
+		return s.headerLine
 	}
 	return s.Line()
 }

@@ -47,7 +47,7 @@ func looksNumeric(cell string) bool {
 
 // isMissing reports whether a cell in a column of numbers stands for no value.
 func isMissing(cell string) bool {
-	return len(cell) <= 9 && (noLabelWords[strings.ToLower(cell)] || missingWords[strings.ToLower(cell)])
+	return len(cell) <= 9 && (noLabelWords[strings.ToLower(cell)] || strings.EqualFold(cell, "none"))
 }
 
 // tokens splits FromNodeId, source_url or node1 into its words, in lower case.
@@ -112,9 +112,8 @@ var (
 	}()
 
 	noLabelWords = func() map[string]bool {
-		set := wordSet("undecided ? - na n/a #n/a")
+		set := wordSet(`undecided ? - na n/a #n/a <na> nan null \n`)
 		set[""] = true
 		return set
 	}()
-	missingWords = wordSet(`nan null none \n <na>`)
 )

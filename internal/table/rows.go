@@ -130,7 +130,7 @@ func emptyLines(data []byte) int {
 }
 
 // IsComment reports whether a line starts, after any spaces, with #, with % and
-// then no hexadecimal digit, or with Markdown's fence.
+// then no hexadecimal digit, with // and a space, or with Markdown's fence.
 func (d Dialect) IsComment(line []byte) bool {
 	for len(line) > 0 && line[0] == ' ' {
 		line = line[1:]
@@ -141,6 +141,8 @@ func (d Dialect) IsComment(line []byte) bool {
 	switch line[0] {
 	case '%':
 		return len(line) < 3 || !isHex(line[1]) || !isHex(line[2])
+	case '/':
+		return bytes.HasPrefix(line, []byte("// "))
 	case '`':
 		return bytes.HasPrefix(line, []byte("```"))
 	}
