@@ -52,10 +52,16 @@ func TestScheduledNights(t *testing.T) {
 			shell(0, "kith ingest --config kith.toml --edges examples/edges.tsv --labels examples/checked.tsv")
 			shell(0, night)
 			shell(0, "mkdir inbox; cp -r examples/night inbox/1; rm inbox/1/priors.tsv inbox/1/features.tsv; cp labels.tsv first.tsv")
+			shell(0, "gzip inbox/1/recrawled.tsv; echo a b > inbox/1/links.tsv")
+			if output := shell(3, night); !strings.Contains(output, "inbox/1/links.tsv: a batch holds only") {
+				t.Errorf("a night with a strange file printed %q", output)
+			}
+			shell(0, "rm inbox/1/links.tsv")
 			if output := shell(0, night); name == "crontab" && output != "" || name != "crontab" && !strings.Contains(output, `"msg":"done"`) {
 				t.Errorf("a good night printed %q", output)
 			}
-			shell(0, `test -d applied/1; if cmp -s labels.tsv first.tsv; then exit 1; fi; cp labels.tsv second.tsv
+			shell(0, `test -d applied/1; kith status --store web.kith --json | grep -q recrawled.tsv.gz
+				if cmp -s labels.tsv first.tsv; then exit 1; fi; cp labels.tsv second.tsv
 				mkdir inbox/2; sed 's/normal$/x/; s/spam$/normal/; s/x$/spam/' examples/checked.tsv > inbox/2/checked.tsv`)
 			for range 2 {
 				if output := shell(5, night); !strings.Contains(output, "kith rollback") {
