@@ -19,6 +19,9 @@ func trainer(name string, run func(*Task, context.Context) (*Result, error)) Met
 			return t.applyStack(ctx)
 		case name == autoMethod || t.Model.Tuning != nil && t.Model.Tuning.Strength == 0:
 			return t.pass(ctx, propagate.BP)
+		case name == priorMethod: // before the first round a node has heard from no link
+			t.Rounds = 0
+			return t.pass(ctx, propagate.BP)
 		}
 		return nil, fault.Usage.Errorf("--method %s trains classifiers, and the model given has none; use --method bp, or a model that %s saved", name, name)
 	}

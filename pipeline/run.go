@@ -68,7 +68,7 @@ func (o PropagateOptions) checkClasses(s *store.Snapshot, where string) error {
 	}
 	switch {
 	case len(seen) == 0:
-		return fault.At(where, 0, "no node has a label or a prior, so there is nothing to spread; add --labels, --priors or --list")
+		return fault.At(where, 0, "no node has a label or a prior, so there is nothing to spread; add --labels, --priors or a --list that matches some node")
 	case len(classes) < 2:
 		return fault.At(where, 0, "the only class is %q, and it takes two to choose; name the other with --classes", seen[0])
 	case len(seen) < 2 && len(o.Learning.BaseRates) == 0 && o.Model.Homophily == nil && o.Model.File == "":

@@ -161,7 +161,7 @@ func (r *featureReading) chooseColumns(t *featureTable) error {
 		t.schema.Columns, t.columns = append(t.schema.Columns, column), append(t.columns, c)
 	}
 	if len(t.columns) == 0 {
-		return t.errorf("the table has no column of features beside the node")
+		return t.errorf("%s", strings.Join(append([]string{"the table has no column of features beside the node"}, t.Notes...), "; "))
 	}
 	return nil
 }

@@ -122,6 +122,7 @@ var featureExamples = []example{
 	{title: "text among numbers", text: "node,x\n1,2\n2,3\n3,two\n", want: "!f:4: column \"x\": \"two\""},
 	{title: "short row", text: "node,x,y\n1,2\n", want: "!f:2: 2 columns"},
 	{title: "totals", text: "node,x\n1,2\n2,3\nTotal,5\n", want: "!f:4: the row holds totals"},
+	{title: "only the answer", text: "node,label\n1,2\n", want: `!beside the node; column "label" is named like the answer`},
 	{title: "one title twice", text: "node,x,x\n1,2,3\n", want: "!two columns"},
 	{
 		title: "ARFF", want: "1,a b:NaN,k=it's 2,a b:0,k=1 3,a b:4,k=it's",
