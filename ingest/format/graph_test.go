@@ -71,6 +71,7 @@ var edgeExamples = []example{
 	{title: "long name", text: "a " + strings.Repeat("b", name.MaxLen+1), want: "!longer than the limit"},
 	{title: "JSON Lines", text: `{"to":"b\u00e9","from":9007199254740993,"x":{"y":[1,"]"]}}` + "\n" + `{"from":"c","to":"d","weight":2}`, want: "9007199254740993>bé c>d*2"},
 	{title: "JSON arrays", text: "[1,2]\n[2,3]\n", want: "1>2 2>3"},
+	{title: "titles above words", text: "u v\n" + strings.Repeat("ann bob\n", manyRows), want: "!--header or --no-header"},
 	{title: "Markdown", text: "| src | dst |\n|:--|--:|\n| a | b |\n", want: "a>b"},
 	{title: "underlined header", text: "src dst\n--- ---\n1 2\n", want: "1>2"},
 	{title: "pandas without titles", text: ",0,1\n0,5,6\n1,6,7\n", want: "5>6 6>7"},

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -18,6 +19,8 @@ const (
 	maxTitles     = 20 // rows above a header
 	// enoughRows of one kind make a first row of another kind stand out.
 	enoughRows = 8
+	// manyRows do so even for a row of their own kind.
+	manyRows = 32
 )
 
 func (r *sampleRow) kind(column int) kind {
@@ -159,7 +162,33 @@ func (j *judge) score() int {
 	if kinds, _ := j.below(0); score == doubtful && kinds&^blank == number && (len(j.body) >= enoughRows || j.isLetterPair()) {
 		return surelyHeader
 	}
+	if score < doubtful && j.standsApart() {
+		return doubtful
+	}
 	return score
+}
+
+// standsApart reports whether a row of words, which no row below repeats, is
+// unlike many rows of words: by a class of its own where every other class is
+// common, or as a pair of titles above arcs that all share a node with another.
+func (j *judge) standsApart() bool {
+	if len(j.body) < manyRows || len(j.row.cells) < 2 || j.row.kind(1)&(term|word) == 0 {
+		return false
+	}
+	arcs, seen := j.holds(1, holdsNodes), map[string]int{}
+	for _, row := range j.body {
+		if len(row.cells) < 2 {
+			return false
+		}
+		if seen[row.cells[1]]++; arcs {
+			seen[row.cells[0]]++
+		}
+	}
+	if arcs {
+		return endTitles[titleKey(j.row.cells[0])+"/"+titleKey(j.row.cells[1])] &&
+			!slices.ContainsFunc(j.body, func(r sampleRow) bool { return seen[r.cells[0]]+seen[r.cells[1]] == 2 })
+	}
+	return j.holds(1, holdsClasses) && slices.Min(slices.Collect(maps.Values(seen))) >= enoughRows/2
 }
 
 func (j *judge) isLoop() bool {

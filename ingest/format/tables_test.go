@@ -56,6 +56,7 @@ var labelExamples = []example{
 	{title: "nulls of databases", text: "1,a\n2,NULL\n3,\\N\n4,NaN\n5,none\n", want: "1=a 2=? 3=? 4=? 5=none"},
 	{title: "a comment in a class", text: "1,spam\n2,spam # sure\n", want: `!f:2: the class "spam # sure" ends in a comment`},
 	{title: "an unknown header over two rows", text: "Rechner;Klasse\na.example;spam\nb.example;ham\n", want: "!--header or --no-header"},
+	{title: "R's header over words", text: "V1 V2\n" + strings.Repeat("ann x\n", manyRows), want: "!--header or --no-header"},
 	{title: "which column", text: "host,judge,result\n1,x,a\n2,y,b\n3,x,a\n4,y,a\n", want: "!f:1: no title says which"},
 	{title: "classes that are terms", text: "alice user\nbob bot\n", want: "alice=user bob=bot"},
 	{title: "UK2006", text: "a.example j1:N,j2:N 0.00000 normal\nb.example j1:S,j2:? 1.00000 spam", want: "a.example=normal b.example=spam"},

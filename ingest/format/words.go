@@ -102,7 +102,10 @@ var (
 	weightWords      = wordSet(weightList)
 	probabilityWords = wordSet(probabilityList)
 	timeWords        = wordSet(timeList)
-	terms            = func() map[string]bool {
+	// endTitles head the two ends of an arc, but could be names as well.
+	endTitles = wordSet("u/v i/j x/y a/b v1/v2 n1/n2 left/right out/in linker/linked caller/callee",
+		"sender/recipient sender/receiver von/nach quelle/ziel origen/destino")
+	terms = func() map[string]bool {
 		set := wordSet(sourceList, targetList, nodeList, classList, weightList, probabilityList,
 			"nodes hosts link edge index idx column col type paper head tail parent child neighbor neighbour neighbors neighbours timestamp")
 		for _, letter := range []string{"w", "n", "p"} { // n1 and p7 name nodes more often than columns
