@@ -23,6 +23,7 @@ const (
 	columnsNote    = "ingest/columns"     // columnChoices
 	coCitationNote = "ingest/co-citation" // the cap
 	classesNote    = "ingest/classes"     // whether --classes gave them
+	undirectedNote = "ingest/undirected"  // whether the links came with --undirected
 	rulesNote      = "ingest/name-rules"  // the name.Rules of the links
 	lastBatchNote  = "ingest/last-batch"  // the digest of the last update
 )

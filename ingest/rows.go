@@ -41,8 +41,10 @@ func RulesOf(s *store.Snapshot, rules name.Rules) name.Rules {
 func (j *job) reading(each ...func() error) (err error) {
 	if rules := &j.options.Reading.Names; j.replaced&byLinks != 0 {
 		setNote(j.tx, rulesNote, *rules)
+		setNote(j.tx, undirectedNote, j.options.Reading.Undirected)
 	} else {
 		*rules = RulesOf(j.old, *rules)
+		j.options.Reading.Undirected = j.options.Reading.Undirected || j.updating && noteOf[bool](j.old, undirectedNote)
 	}
 	j.options.Reading.Columns.ForLabels = len(j.options.Labels) > 0
 	if j.reader, err = format.NewReader(j.options.Reading, j.budget); err != nil {

@@ -18,6 +18,9 @@ type ExportSummary struct {
 
 // Export writes the links of the store in dir as of its last commit. It works while a job runs.
 func Export(ctx context.Context, b budget.Budget, dir, output string) (ExportSummary, error) {
+	if err := checkTarget("-o", output); err != nil {
+		return ExportSummary{}, err
+	}
 	r, err := readStore(ctx, &b, dir)
 	if err != nil {
 		return ExportSummary{}, err

@@ -9,6 +9,7 @@ import (
 	"kith.example/kith.git/internal/fault"
 	"kith.example/kith.git/internal/safefile"
 	"kith.example/kith.git/internal/table"
+	"kith.example/kith.git/store"
 )
 
 // OutputOptions says where a table of nodes goes, and which nodes it has.
@@ -37,6 +38,9 @@ func checkTarget(flag, path string) error {
 	}
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
 		return fault.Usage.Errorf("%s %s: there is no folder %s", flag, path, filepath.Dir(path))
+	}
+	if store.Owns(path) {
+		return fault.Usage.Errorf("%s %s is among a store's own files; name a file outside them", flag, path)
 	}
 	return nil
 }

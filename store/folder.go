@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,6 +33,23 @@ const (
 	tempDir     = "tmp"
 	cacheDir    = "cache"
 )
+
+// entries lists them all, in the order of their removal.
+var entries = [][]string{{dbDir, tempDir, cacheDir}, {headFile, newHeadFile, jobFile, gateFile, readersFile}, {markerFile}}
+
+// Owns reports whether a path is one of the entries of any store, or lies within one.
+func Owns(path string) bool {
+	path, _ = filepath.Abs(path)
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, markerFile)); err == nil && slices.Contains(slices.Concat(entries...), filepath.Base(path)) {
+			return true
+		}
+	}
+	return false
+}
 
 // folder is a store's place on a file system. Tests supply one that fails.
 type folder struct {
@@ -98,7 +116,7 @@ func (f folder) syncDir(dir string) error {
 // remove takes away the store's own entries and no others, in an order that
 // leaves an empty store or an empty folder after any crash.
 func (f folder) remove() error {
-	for _, names := range [][]string{{dbDir, tempDir, cacheDir}, {headFile, newHeadFile, jobFile, gateFile, readersFile}, {markerFile}} {
+	for _, names := range entries {
 		for _, name := range names {
 			if err := f.fs.RemoveAll(f.path(name)); err != nil {
 				return err
