@@ -72,34 +72,3 @@ func (t *Task) SecondOpinions(ctx context.Context) (opinions shard.Column[float3
 	}
 	return opinions, nil
 }
-
-// Gains returns how much each node's label would teach, from the probabilities
-// that read fills in for a tile. A label teaches most where the two likeliest
-// classes are close, and little if the node has few links to pass it on. More
-// links than a few add nothing: hubs link to all classes, and their labels
-// would mislead the fit.
-func (t *Task) Gains(ctx context.Context, read func(first uint32, p []float32) error) (gains shard.Column[float32], err error) {
-	degrees, err := t.Graph.Degrees(ctx)
-	if err != nil {
-		return gains, err
-	}
-	if gains, err = shard.NewColumn[float32](t.Graph.Layout, 1); err != nil {
-		return gains, err
-	}
-	k := len(t.Evidence.Classes)
-	return gains, t.Graph.EachTile(ctx, func(tile *shard.Tile) error {
-		p, row := make([]float32, tile.Len*k), gains.Write(tile)
-		err := read(uint32(tile.First), p)
-		for v, links := range degrees.Total.Read(tile) {
-			chances := p[v*k:][:k]
-			slices.Sort(chances)
-			// Summing the others keeps a doubt that is too small to take from one.
-			closeness := chances[k-2]
-			for _, chance := range chances[:k-1] {
-				closeness += chance
-			}
-			row[v] = closeness * ((float32(links) + 0.5) / (float32(links) + 2))
-		}
-		return err
-	})
-}

@@ -13,14 +13,32 @@ func (j *judge) mostTrials() int {
 	return int(min(max(work/(j.Graph.Ends()*int64(len(j.folds)*propagate.Width(len(j.shares)))), 4), 24))
 }
 
-// search starts from the paper's weights and from well-tempered ones, and then
-// changes one thing at a time for as long as that helps. A change has to lead by
-// more than chance would, or the first and plainest settings stay.
-func (j *judge) search(ctx context.Context, tried func()) (trial, error) {
-	start, leastLead := settings{Structure: oneAffinity, Strength: 1, PriorWeight: 1, Recentre: true}, 2.0
+// fewLabels reports whether so few labels are held back that one of many settings would win by chance.
+func (j *judge) fewLabels() bool { return j.kind == propagate.Given && len(j.truth) < 300 }
+
+// firstSettings returns the paper's weights and well-tempered ones, and the lead in
+// standard errors that it takes to replace the first. With few labels that is the
+// tempered ones, which do little harm on any graph.
+func (j *judge) firstSettings() (first []settings, leastLead float64) {
+	plain := settings{Structure: oneAffinity, Strength: 1, PriorWeight: 1, Recentre: true}
 	if j.kind == propagate.Given {
-		start.Structure, leastLead = typedByAllSigns, 0.5
+		plain.Structure = typedByAllSigns
 	}
+	tempered := plain
+	tempered.Strength, tempered.Decay = 1.5, 0.75
+	switch {
+	case j.fewLabels():
+		return []settings{tempered, plain}, 1
+	case j.kind == propagate.Given:
+		return []settings{plain, tempered}, 0.5
+	}
+	return []settings{plain, tempered}, 2
+}
+
+// search tries the first settings, and then changes one thing at a time for as long
+// as that helps. A change has to lead by more than chance would.
+func (j *judge) search(ctx context.Context, tried func()) (trial, error) {
+	first, leastLead := j.firstSettings()
 	var (
 		best trial
 		seen []settings
@@ -41,9 +59,7 @@ func (j *judge) search(ctx context.Context, tried func()) (trial, error) {
 		seen = append(seen, s)
 		return won, err
 	}
-	tempered := start
-	tempered.Strength, tempered.Decay = 1.5, 0.75
-	for _, s := range []settings{start, tempered} {
+	for _, s := range first {
 		if _, err := challenge(s); err != nil {
 			return best, err
 		}

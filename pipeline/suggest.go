@@ -42,7 +42,7 @@ type Suggestion struct {
 	// Predicted is the node's likeliest class, without its label if it has one.
 	Predicted   string  `json:"predicted"`
 	Probability float32 `json:"probability"`
-	// Score is the gain from an unlabelled node as a share of the largest, and
+	// Score is the gain from an unlabelled node, from 0 to 1, and
 	// for a disputed one the probability that its label is wrong.
 	Score float32 `json:"score"`
 }
@@ -166,16 +166,17 @@ func (a adviser) unlabelled(ctx context.Context) ([]Suggestion, error) {
 	if err != nil {
 		return nil, err
 	}
-	top, err := a.highest(ctx, a.Top, gains, func(fact propagate.Fact, gain []float32) float32 {
-		if fact.Flags&propagate.Labelled != 0 {
+	// A fixed number is drawn, so that a shorter list is the start of a longer one.
+	top, err := a.highest(ctx, 2*mostListed, gains.Column, func(_ propagate.Fact, row []float32) float32 {
+		if row[0] == 0 {
 			return -1
 		}
-		return gain[0]
+		return row[1]
 	})
 	if err != nil {
 		return nil, err
 	}
-	scores, err := gains.Pick(nil, 0, top.ids)
+	rows, err := gains.Pick(nil, 0, top.ids)
 	if err != nil {
 		return nil, err
 	}
@@ -184,10 +185,16 @@ func (a adviser) unlabelled(ctx context.Context) ([]Suggestion, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, k := []Suggestion{}, len(a.run.Record.Classes)
+	k := len(a.run.Record.Classes)
+	chances, classes := make([][]float32, len(top.ids)), make([]int, len(top.ids))
 	for i, id := range top.ids {
 		row, _ := slices.BinarySearch(rising, id)
-		list = append(list, a.suggestion(top.names.At(i), p[row*k:][:k], scores[i]/cmp.Or(scores[0], 1)))
+		chances[i] = p[row*k:][:k]
+		classes[i] = eval.Likeliest(chances[i])
+	}
+	list := []Suggestion{}
+	for _, i := range gains.InTurn(classes)[:min(a.Top, len(classes))] {
+		list = append(list, a.suggestion(top.names.At(i), chances[i], rows[2*i]))
 	}
 	return list, gains.Close()
 }
