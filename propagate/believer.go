@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kith.example/kith.git/internal/raw"
+	"kith.example/kith.git/internal/vec"
 	"kith.example/kith.git/shard"
 )
 
@@ -55,9 +56,10 @@ func (b *believer) Settle(t *shard.Tile) {
 		b.measure(t, own, heard)
 	}
 	fields := b.fields[:len(own)]
-	add(fields, own, heard)
-	b.load(settled{t, weights, heard, fields})
-	in.Trace.note(b, settled{t, weights, heard, fields})
+	vec.Sum(fields, own, heard)
+	tile := settled{t, weights, own, heard, fields}
+	b.load(tile)
+	in.Trace.note(b, tile)
 }
 
 func (b *believer) Send(run shard.Run, in, out []byte) {
@@ -89,13 +91,6 @@ func scaleRows(x, factors []float32, width int) {
 		for v, factor := range factors {
 			x[v*width+class] *= factor
 		}
-	}
-}
-
-func add(dst, a, b []float32) {
-	a, b = a[:len(dst)], b[:len(dst)]
-	for i := range dst {
-		dst[i] = a[i] + b[i]
 	}
 }
 

@@ -77,8 +77,9 @@ type coder interface {
 type settled struct {
 	*shard.Tile
 	weights []float32
+	own     []float32
 	heard   []float32 // times the weights
-	fields  []float32 // heard plus the nodes' own evidence; a coder may change and keep them
+	fields  []float32 // own plus heard; a coder may change and keep them
 }
 
 // inference is the Process that all codes share.

@@ -3,6 +3,7 @@ package propagate
 import (
 	"math"
 
+	"kith.example/kith.git/internal/vec"
 	"kith.example/kith.git/shard"
 )
 
@@ -99,7 +100,7 @@ func (g *gauge) measure(t *shard.Tile, own, heard []float32) {
 	for first, step := 0, chunk/in.width; first < t.Len; first += step {
 		n := min(step, t.Len-first)
 		believe := func(dst, heard []float32) []float32 {
-			add(g.scratch[:n*in.width], own[first*in.width:], heard[first*in.width:])
+			vec.Sum(g.scratch[:n*in.width], own[first*in.width:], heard[first*in.width:])
 			in.probabilities(dst, g.scratch[:n*in.width], g.bias)
 			return dst[:n*in.stride]
 		}

@@ -82,7 +82,7 @@ func (tr *Trace) begin(in *inference) (err error) {
 			}
 		case *voteCode:
 			for _, b := range c.ballots[t][:c.symbols] {
-				values, classes = append(values, float32(b.worth)/vec.Unit), append(classes, b.class)
+				values, classes = append(values, float32(b.worth())/vec.Unit), append(classes, int32(b.class()))
 			}
 		}
 		w.Values, w.Classes = append(w.Values, values), append(w.Classes, classes)
@@ -125,7 +125,7 @@ func (tr *Trace) note(b *believer, tile settled) {
 	clear(stances)
 	for v, voter := range votes.voters[:tile.Len] {
 		row := stances[v*b.in.width:]
-		row[0], row[1], row[2] = float32(voter.best), float32(voter.second), float32(voter.margin)/vec.Unit
+		row[0], row[1], row[2] = float32(voter.best()), float32(voter.second()), float32(voter.margin())/vec.Unit
 	}
 }
 

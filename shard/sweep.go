@@ -5,6 +5,7 @@ import (
 
 	"kith.example/kith.git/internal/parallel"
 	"kith.example/kith.git/internal/raw"
+	"kith.example/kith.git/internal/vec"
 )
 
 // Run is a stretch of ends of one type in the tile that is being swept.
@@ -87,12 +88,10 @@ type sweeper struct {
 	visits []visit
 }
 
-// visit is a run with its incoming messages.
+// visit is a run with its messages.
 type visit struct {
 	Run
-	in    []byte
-	shard int32
-	size  int32
+	in, out []byte
 }
 
 func newSweeper(m *Messages, worker int) sweeper {
@@ -113,7 +112,7 @@ func (s *sweeper) sweep(ctx context.Context, index int) error {
 	s.load(records, starts[shard.first].Ends, s.steps, s.window.writePages)
 	for tile := shard.first; tile < shard.end; tile++ {
 		n := starts[tile+1].Runs - starts[tile].Runs
-		s.locate(records[:n])
+		s.locate(records[:n], s.steps)
 		records = records[n:]
 		err := s.window.within(func() error {
 			t := s.layout.tile(s.worker, tile)
@@ -143,7 +142,7 @@ func (s *sweeper) sweepOversized(ctx context.Context, index int, records []recor
 			}
 			err := s.window.within(func() error {
 				s.load(rest[:batch.Runs], end, steps, s.window.write)
-				s.locate(rest[:batch.Runs])
+				s.locate(rest[:batch.Runs], steps)
 				step()
 				return ctx.Err()
 			})
@@ -212,28 +211,40 @@ func (s *sweeper) load(records []record, firstEnd int64, steps Steps, write func
 	}
 }
 
-// locate lists the next runs with their incoming messages.
-func (s *sweeper) locate(records []record) {
+// locate lists the next runs with their messages.
+func (s *sweeper) locate(records []record, steps Steps) {
 	s.visits = resize(s.visits, len(records))
 	for i, r := range records {
-		size, v := s.runSize(r), &s.visits[i]
-		v.Type, v.shard, v.size, v.in = r.kind, s.shardOf[r.other], int32(size), nil
+		size, v, shard := s.runSize(r), &s.visits[i], s.shardOf[r.other]
+		v.Type, v.in, v.out = r.kind, nil, nil
 		v.At, s.positions = s.positions[:r.length], s.positions[r.length:]
 		if s.layout.Weighted {
 			v.Weights, s.weights = s.weights[:r.length], s.weights[r.length:]
 		}
-		if s.steps&Receive != 0 {
-			v.in = s.inbox[v.shard][s.cursor[r.other]+int64(r.twin)*size:][:size]
+		if steps&Receive != 0 {
+			v.in = s.inbox[shard][s.cursor[r.other]+int64(r.twin)*size:][:size]
 			s.cursor[r.other] += size
+		}
+		if steps&Send != 0 {
+			v.out, s.outbox[shard] = s.outbox[shard][:size], s.outbox[shard][size:]
 		}
 	}
 }
+
+// The messages of successive runs lie apart, so the processor cannot guess where
+// the next ones are. It is told the start of those that come a few runs later.
+const runsAhead, bytesAhead = 2, 2048
+
+func expect(messages []byte) { vec.Prefetch(messages[:min(len(messages), bytesAhead)]) }
 
 func (s *sweeper) receive() {
 	if s.steps&Receive == 0 {
 		return
 	}
 	for i := range s.visits {
+		if later := i + runsAhead; later < len(s.visits) {
+			expect(s.visits[later].in)
+		}
 		s.kernel.Receive(s.visits[i].Run, s.visits[i].in)
 	}
 }
@@ -243,10 +254,11 @@ func (s *sweeper) send() {
 		return
 	}
 	for i := range s.visits {
-		v := &s.visits[i]
-		out := s.outbox[v.shard]
-		s.kernel.Send(v.Run, v.in, out[:v.size])
-		s.outbox[v.shard] = out[v.size:]
+		if later := i + runsAhead; later < len(s.visits) {
+			expect(s.visits[later].in)
+			expect(s.visits[later].out)
+		}
+		s.kernel.Send(s.visits[i].Run, s.visits[i].in, s.visits[i].out)
 	}
 }
 

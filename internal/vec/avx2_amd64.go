@@ -5,6 +5,12 @@
 package vec
 
 //go:noescape
+func prefetchAVX2(first *byte, n int)
+
+//go:noescape
+func sumAVX2(dst *float32, a *float32, b *float32, n int)
+
+//go:noescape
 func exp2AVX2(x *float32, n int)
 
 //go:noescape
@@ -20,6 +26,9 @@ func relayAVX2(out *float32, in *float32, at *uint16, n int, senders *float32, l
 func addRowsAVX2(sums *int64, at *uint16, in *float32, n int, width int)
 
 //go:noescape
+func takeRowsAVX2(dst *float32, sums *int64, n int, width int)
+
+//go:noescape
 func oddsAVX2(dst *float32, in *float32, at *uint16, n int, width int, fields *float32, weights *float32)
 
 //go:noescape
@@ -30,6 +39,12 @@ func lowerAVX2(x *float32, n int, width int)
 
 //go:noescape
 func mixAVX2(dst *float32, x *float32, n int, width int, matrix *float32)
+
+//go:noescape
+func rowChancesAVX2(out *float32, in *float32, at *uint16, n int, width int, fields *float32, weights *float32, matrix *float32)
+
+//go:noescape
+func bestTwoAVX2(leaders *float64, scores *float32, starts *uint8, n int, width int)
 
 //go:noescape
 func countAVX2(tally *uint8, at *uint16, in *byte, words int)

@@ -12,6 +12,7 @@ func BenchmarkEnds(b *testing.B) {
 	at, near := positions(rng, n, nodes), positions(rng, n, nodes/width)
 	in, out, x := floats(rng, n*width, -Unit, 0), make([]float32, n*width), floats(rng, n*width, 0.1, 1)
 	fields, weights, matrix := floats(rng, nodes, -9, 0), floats(rng, nodes, 0, 1./Unit), floats(rng, width*width, 0, 1)
+	spare := make([]float32, n*width)
 	bitsIn, bitsOut := make([]byte, n/8), make([]byte, n/8)
 	for i := range bitsIn {
 		bitsIn[i] = byte(rng.Uint32())
@@ -27,6 +28,8 @@ func BenchmarkEnds(b *testing.B) {
 		"Count":      func() { tally.Count(at, bitsIn) },
 		"Choose":     func() { Choose(bitsOut, bitsIn, at, choices) },
 		"AddRows":    func() { AddRows(sums[:], near, in, width) },
+		"RelayRows":  func() { RelayRows(out, in, near, &RowSenders{width, fields, weights}, &RowLink{0.5, 0.1, nil}, spare) },
+		"RelayDense": func() { RelayRows(out, in, near, &RowSenders{width, fields, weights}, &RowLink{1, 0.1, matrix}, spare) },
 		"Odds":       func() { Odds(out, in, near, width, fields, weights) },
 		"Exp2":       func() { copy(out, x); Exp2(out) },
 		"Normalise":  func() { Normalise(x, width) },

@@ -6,6 +6,11 @@ const useAVX2 = false
 
 // Without assembly these are never reached; they let the callers compile.
 var (
+	prefetchAVX2   func(first *byte, n int)
+	sumAVX2        func(dst, a, b *float32, n int)
+	takeRowsAVX2   func(dst *float32, sums *int64, n, width int)
+	bestTwoAVX2    func(leaders *float64, scores *float32, starts *uint8, n, width int)
+	rowChancesAVX2 func(out, in *float32, at *uint16, n, width int, fields, weights, matrix *float32)
 	exp2AVX2       func(x *float32, n int)
 	log2AVX2       func(dst, x *float32, n int, gain, floor float32)
 	relayAVX2      func(out, in *float32, at *uint16, n int, senders, link *float32)

@@ -1,6 +1,9 @@
 package vec
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
 
 // The functions here work on rows of one number for each class. The width of a
 // row is a multiple of Lanes.
@@ -22,6 +25,57 @@ func AddRows(sums []int64, at []uint16, in []float32, width int) {
 			sum[c] += int64(message)
 		}
 	}
+}
+
+// TakeRows moves rows of sums to dst, in bits, and leaves zeros. A hub's sums are
+// huge and close together, so each row's largest is taken off first.
+func TakeRows(dst []float32, sums []int64, width int) {
+	sums = sums[:len(dst)]
+	if useAVX2 && len(dst) >= width {
+		takeRowsAVX2(&dst[0], &sums[0], len(dst)/width, width)
+		return
+	}
+	for at := 0; at < len(dst); at += width {
+		row := sums[at:][:width]
+		top := float64(slices.Max(row))
+		for c, sum := range row {
+			dst[at+c] = float32(float64(sum)-top) / Unit
+		}
+	}
+	clear(sums)
+}
+
+// RowLink turns a sender's probabilities x into the chances of its message:
+// Gain*x + Floor, after x is mixed by Matrix unless that is nil.
+type RowLink struct {
+	Gain, Floor float32
+	Matrix      []float32
+}
+
+// RowSenders holds a row of fields and a weight for each node, as a Sender does for two classes.
+type RowSenders struct {
+	Width           int
+	Fields, Weights []float32
+}
+
+// RelayRows is Relay for many classes. Scratch has room for the messages.
+func RelayRows(out, in []float32, at []uint16, senders *RowSenders, link *RowLink, scratch []float32) {
+	width := senders.Width
+	out, in = out[:len(at)*width], in[:len(at)*width]
+	if vectors := len(out) / 8; useAVX2 && width <= 8 && vectors > 0 {
+		rowChancesAVX2(&scratch[:8*vectors][0], &in[0], &at[0], vectors, width, &senders.Fields[0], &senders.Weights[0], unsafe.SliceData(link.Matrix))
+		Log2(out, scratch[:8*vectors], link.Gain, link.Floor)
+		if out, in, at = out[8*vectors:], in[8*vectors:], at[8*vectors/width:]; len(at) == 0 {
+			return
+		}
+	}
+	x := scratch[:len(out)]
+	Odds(x, in, at, width, senders.Fields, senders.Weights)
+	if Normalise(x, width); link.Matrix != nil {
+		Mix(out, x, width, link.Matrix)
+		x = out
+	}
+	Log2(out, x, link.Gain, link.Floor)
 }
 
 // Odds sets each row of dst to 2 to the power of its node's field less its weighted message.

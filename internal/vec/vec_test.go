@@ -1,6 +1,7 @@
 package vec
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -84,6 +85,16 @@ func TestRows(t *testing.T) {
 		Lower(lowered, width)
 		Normalise(x, width)
 		Mix(mixed, x, width, matrix)
+		for _, link := range []RowLink{{0.5, 0.25, nil}, {1, 1e-9, matrix}} {
+			got, want := make([]float32, n*width), slices.Clone(x)
+			if link.Matrix != nil {
+				copy(want, mixed)
+			}
+			Log2(want, want, link.Gain, link.Floor)
+			if RelayRows(got, in, at, &RowSenders{width, fields, weights}, &link, make([]float32, n*width)); !slices.Equal(got, want) {
+				t.Fatalf("width %d, gain %v: the messages differ from those of the single steps", width, link.Gain)
+			}
+		}
 		for i, position := range at {
 			row, want := make([]float32, width), make([]float32, width)
 			var lanes [Lanes]float32
@@ -164,6 +175,50 @@ func TestPackedSymbols(t *testing.T) {
 				if int(symbols[i]) != want || int(unpacked[i]) != want || decoded[i] != values[want] {
 					t.Fatalf("%d bits, symbol %d of %d: sent %d, unpacked %d, want %d", size, i, n, symbols[i], unpacked[i], want)
 				}
+			}
+		}
+	}
+}
+
+func TestTakeRowsAndSum(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 7))
+	for _, width := range []int{4, 8, 12, 256} {
+		sums, got := make([]int64, 31*width), make([]float32, 31*width)
+		for i := range sums {
+			sums[i] = int64(rng.Uint64()) >> (1 + 2*(i/width))
+		}
+		before := slices.Clone(sums)
+		TakeRows(got, sums, width)
+		twice := make([]float32, len(got)-1)
+		Sum(twice, got, got)
+		for i := range twice {
+			top := slices.Max(before[i/width*width:][:width])
+			if want := float32(float64(before[i])-float64(top)) / Unit; got[i] != want || twice[i] != 2*want || sums[i] != 0 {
+				t.Fatalf("width %d: sum %d gives %v, twice %v, and leaves %d; want %v", width, i, got[i], twice[i], sums[i], want)
+			}
+		}
+	}
+}
+
+func TestBestTwo(t *testing.T) {
+	rng := rand.New(rand.NewPCG(8, 8))
+	const n = 200
+	for _, width := range []int{4, 8, 12, 256} {
+		scores, starts, leaders := make([]float32, n*width), make([]uint8, n), make([]Leaders, n)
+		for i := range scores {
+			scores[i], starts[i/width] = float32(rng.IntN(4)-i/width%6)*0.3, uint8(rng.IntN(width))
+		}
+		BestTwo(leaders, scores, width, starts)
+		for v, l := range leaders {
+			row, order := scores[v*width:], make([]int, width)
+			for turn := range order {
+				order[turn] = (int(starts[v]) + turn) % width
+			}
+			byScore := slices.SortedStableFunc(slices.Values(order), func(a, b int) int { return cmp.Compare(row[b], row[a]) })
+			best, second := byScore[0], byScore[1]
+			if l.Best(starts[v]) != best || l.Second(starts[v]) != second || l.Gap() != row[best]-row[second] ||
+				l.SecondIsEarlier() != (slices.Index(order, second) < slices.Index(order, best)) {
+				t.Fatalf("of %v from %d, %d leads %d by %v", row[:width], starts[v], l.Best(starts[v]), l.Second(starts[v]), l.Gap())
 			}
 		}
 	}

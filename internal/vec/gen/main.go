@@ -15,20 +15,25 @@ const (
 	unit     = 1 << 24
 	tileSize = 1 << 16
 	// ahead is how many bytes before their use streams are prefetched.
-	ahead = 1024
+	ahead = 2048
 )
 
 func main() {
 	ConstraintExpr("!purego")
+	prefetch()
+	sum()
 	exp2()
 	log2()
 	accumulate()
 	relay()
 	addRows()
+	takeRows()
 	odds()
 	rescale("normalise", 0, VADDPS, VDIVPS)
 	rescale("lower", -math.MaxFloat32, VMAXPS, VSUBPS)
 	mix()
+	rowChances()
+	bestTwo()
 	count()
 	choose()
 	unpack()
@@ -78,18 +83,21 @@ func zero() Register {
 	return r
 }
 
-var constants = map[uint32]Mem{}
+var constants = map[uint64]Mem{}
 
-// pattern returns eight copies of 32 bits in memory.
-func pattern(bits uint32) Mem {
+// widePattern returns four copies of 64 bits in memory.
+func widePattern(bits uint64) Mem {
 	if _, ok := constants[bits]; !ok {
-		constants[bits] = GLOBL(fmt.Sprintf("x%08x", bits), RODATA|NOPTR)
+		constants[bits] = GLOBL(fmt.Sprintf("x%016x", bits), RODATA|NOPTR)
 		for i := range 4 {
-			DATA(8*i, U64(uint64(bits)<<32|uint64(bits)))
+			DATA(8*i, U64(bits))
 		}
 	}
 	return constants[bits]
 }
+
+// pattern returns eight copies of 32 bits in memory.
+func pattern(bits uint32) Mem { return widePattern(uint64(bits)<<32 | uint64(bits)) }
 
 func number(x float32) Mem { return pattern(math.Float32bits(x)) }
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -95,6 +97,48 @@ func addRows() {
 			VPADDQ(c(sum, 8), y, y)
 			VMOVDQU(y, c(sum, 8))
 		})
+	})
+}
+
+// doubles converts four int64. Each half of one is put under an exponent that
+// gives its bits their true worth, and the exponents' own values are taken off.
+func doubles(integers Mem) VecVirtual {
+	high, low := YMM(), YMM()
+	VMOVDQU(integers, low)
+	VPSRLQ(U8(32), low, high)
+	VPXOR(widePattern(math.Float64bits(0x1p84+0x1p63)), high, high)
+	VSUBPD(widePattern(math.Float64bits(0x1p84+0x1p63+0x1p52)), high, high)
+	VPBLENDD(U8(0xaa), widePattern(math.Float64bits(0x1p52)), low, low)
+	VADDPD(high, low, low)
+	return low
+}
+
+func takeRows() {
+	function("takeRows", "dst *float32, sums *int64, n, width int")
+	dst, sums, zeros := pointer("dst"), pointer("sums"), YMM()
+	VPXOR(zeros, zeros, zeros)
+	eachRow([]Mem{dst}, nil, func(s shape) {
+		top, other := YMM(), YMM()
+		VMOVUPD(widePattern(math.Float64bits(-math.MaxFloat64)), top)
+		s.across([]int{4}, func(c column, _ int) {
+			x := doubles(c(sums, 8))
+			VMOVUPD(x, c(sums, 8))
+			VMAXPD(x, top, top)
+		})
+		for _, order := range []U8{0x4e, 0xb1} {
+			VPERMPD(order, top, other)
+			VMAXPD(other, top, top)
+		}
+		s.across([]int{4}, func(c column, _ int) {
+			x := YMM()
+			VMOVUPD(c(sums, 8), x)
+			VMOVUPD(zeros, c(sums, 8))
+			VSUBPD(top, x, x)
+			VCVTPD2PSY(x, x.AsX())
+			VMULPS(number(1./unit), x.AsX(), x.AsX())
+			VMOVUPS(x.AsX(), c(dst, 4))
+		})
+		LEAQ(sums.Idx(s.width, 8), sums.Base)
 	})
 }
 
