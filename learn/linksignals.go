@@ -177,11 +177,11 @@ func (s *stacker) degrees(ctx context.Context, _ *stage, _ view) ([]block, error
 		names = append(names, "out-degree", "in-degree", "reciprocity")
 	}
 	own, err := s.newBlock(ctx, names, func(tile *shard.Tile, rows []float32) error {
-		byType := counted.ByType.Read(tile)
+		byType := counted.ByType(tile)
 		for node := range tile.Len {
 			var n [3]float32
 			for i, t := range g.Types {
-				n[t.Direction()] += float32(byType[node*len(g.Types)+i])
+				n[t.Direction()] += float32(byType[i][node])
 			}
 			out, in, mutual := n[shard.Out], n[shard.In], n[shard.Mutual]
 			all := [...]float32{squashed(out + in + mutual), squashed(out + mutual), squashed(in + mutual), mutual / max(out+mutual, 1)}

@@ -129,6 +129,9 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	if err != nil {
 		return summary, err
 	}
+	if err := e.DropMessages(); err != nil { // the files to be written can use the room
+		return summary, err
+	}
 	return e.publish(ctx, run, o)
 }
 

@@ -41,7 +41,7 @@ func (b *believer) Settle(t *shard.Tile) {
 		b.collect(t, heard)
 	}
 	if in.offsets != nil {
-		subtractOffsets(heard, in.degrees.ByType.Read(t), in.offsets)
+		subtractOffsets(heard, in.degrees.ByType(t), in.offsets)
 	}
 	if in.tempered() {
 		weights = in.weights.Read(t)
@@ -72,17 +72,9 @@ func (b *believer) Send(run shard.Run, in, out []byte) {
 }
 
 // subtractOffsets takes the offset of each of a node's links from its row.
-func subtractOffsets(heard []float32, degrees []uint32, offsets [][]float32) {
+func subtractOffsets(heard []float32, degrees [][]uint32, offsets [][]float32) {
 	for i, offset := range offsets {
-		for class, x := range offset {
-			subtractScaled(heard[class:], len(offset), degrees[i:], len(offsets), x)
-		}
-	}
-}
-
-func subtractScaled(x []float32, stride int, counts []uint32, step int, factor float32) {
-	for at, from := uint(0), uint(0); at < uint(len(x)) && from < uint(len(counts)); at, from = at+uint(stride), from+uint(step) {
-		x[at] -= float32(float32(counts[from]) * factor)
+		vec.SubtractRows(heard, degrees[i], offset)
 	}
 }
 

@@ -3,6 +3,7 @@ package propagate
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"kith.example/kith.git/shard"
 )
@@ -51,9 +52,9 @@ func (g *Graph) TileSize() int { return 1 << g.TileBits }
 
 // Close frees the graph. Closing its space does that too.
 func (g *Graph) Close() error {
-	err := errors.Join(g.dropMessages(), g.Layout.Close())
+	err := errors.Join(g.DropMessages(), g.Layout.Close())
 	if g.degrees != nil {
-		err = errors.Join(err, g.degrees.Total.Close(), g.degrees.ByType.Close())
+		err = errors.Join(err, g.degrees.Total.Close(), g.degrees.byType.Close())
 	}
 	return err
 }
@@ -64,7 +65,7 @@ func (g *Graph) buffers(ctx context.Context, bits int) (*shard.Messages, error) 
 	if g.messages != nil && g.messages.Bits() == bits {
 		return g.messages, nil
 	}
-	if err := g.dropMessages(); err != nil {
+	if err := g.DropMessages(); err != nil {
 		return nil, err
 	}
 	var err error
@@ -72,7 +73,8 @@ func (g *Graph) buffers(ctx context.Context, bits int) (*shard.Messages, error) 
 	return g.messages, err
 }
 
-func (g *Graph) dropMessages() error {
+// DropMessages frees the buffers that were kept for another computation.
+func (g *Graph) DropMessages() error {
 	if g.messages == nil {
 		return nil
 	}
@@ -83,7 +85,12 @@ func (g *Graph) dropMessages() error {
 // Degrees counts each node's neighbours. A mutual link is one neighbour.
 type Degrees struct {
 	Total  shard.Column[uint32]
-	ByType shard.Column[uint32] // a row follows Graph.Types
+	byType shard.Column[uint32] // each tile holds one plane after another
+}
+
+// ByType returns the degrees of a tile's nodes for each of Graph.Types.
+func (d *Degrees) ByType(t *shard.Tile) [][]uint32 {
+	return slices.Collect(slices.Chunk(d.byType.Read(t), t.Len))
 }
 
 // Degrees returns the degrees, which the graph counts once and keeps.
@@ -96,7 +103,7 @@ func (g *Graph) Degrees(ctx context.Context) (*Degrees, error) {
 		errs [2]error
 	)
 	d.Total, errs[0] = shard.NewColumn[uint32](g.Layout, 1)
-	d.ByType, errs[1] = shard.NewColumn[uint32](g.Layout, len(g.Types))
+	d.byType, errs[1] = shard.NewColumn[uint32](g.Layout, len(g.Types))
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -126,11 +133,12 @@ func (c *degreeCounter) Receive(run shard.Run, _ []byte) {
 }
 
 func (c *degreeCounter) Settle(t *shard.Tile) {
-	total, byType, types := c.Total.Write(t), c.ByType.Write(t), len(c.Types)
+	total, byType := c.Total.Write(t), c.byType.Write(t)
 	clear(total)
-	for i := range types {
-		for v, count := range c.counts[i*c.TileSize():][:t.Len] {
-			byType[v*types+i] = count
+	for i := range c.Types {
+		plane := c.counts[i*c.TileSize():][:len(total)]
+		copy(byType[i*t.Len:], plane)
+		for v, count := range plane {
 			total[v] += count
 		}
 	}

@@ -32,11 +32,11 @@ func (c *bitCoder) collect(t *shard.Tile, heard []float32) {
 		}
 		return
 	}
-	degrees := c.in.degrees.ByType.Read(t)
+	degrees := c.in.degrees.ByType(t)
 	for v := range heard {
 		var sum int64
-		for group, degree := range degrees[v*len(c.groups):][:len(c.groups)] {
-			sum += worth(&c.tallies[group], v, degree, int64(c.values[group][0]), int64(c.values[group][1]))
+		for group, plane := range degrees {
+			sum += worth(&c.tallies[group], v, plane[v], int64(c.values[group][0]), int64(c.values[group][1]))
 		}
 		heard[v] = float32(sum) / vec.Unit
 	}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kith.example/kith.git/internal/budget"
+	"kith.example/kith.git/internal/raw"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -30,11 +31,18 @@ type array struct {
 	saved bool
 }
 
+// mostOnHeap is the size up to which the calls to map an array cost more than using it.
+const mostOnHeap = 64 << 10
+
 // newArray returns zeroed bytes, in memory if wantRoom is set and they fit.
 func (s *Space) newArray(size int64, wantRoom bool) (*array, error) {
 	a := &array{space: s, size: max(size, 1)}
 	if !s.admit(a, wantRoom) {
 		return a, a.newFile()
+	}
+	if a.size <= mostOnHeap {
+		a.mapped = raw.Bytes(make([]uint64, (a.size+7)/8))[:a.size]
+		return a, nil
 	}
 	var err error
 	a.mapped, err = anonymous(a.size)
@@ -115,8 +123,9 @@ func (a *array) close() error {
 		return nil
 	}
 	a.space.dismiss(a)
+	adopted := a.file != nil
 	err := a.closeFile()
-	if a.mapped != nil {
+	if a.mapped != nil && (a.size > mostOnHeap || adopted) {
 		err = errors.Join(err, unix.Munmap(a.mapped))
 	}
 	a.mapped = nil

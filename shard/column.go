@@ -24,7 +24,7 @@ func (l *Layout) tile(worker, index int) *Tile {
 
 // EachTile visits all tiles, on all workers.
 func (l *Layout) EachTile(ctx context.Context, visit func(*Tile) error) error {
-	return parallel.Each(ctx, l.space.Workers(), l.tiles(), func(worker, index int) error {
+	return parallel.Each(ctx, l.workers(), l.tiles(), func(worker, index int) error {
 		t := l.tile(worker, index)
 		return t.window.within(func() error { return visit(t) })
 	})
@@ -60,35 +60,55 @@ func (c Column[T]) Write(t *Tile) []T {
 // Pick appends the rows of the given nodes to dst. It is quick for nodes that
 // lie in a few stretches, in whatever order they come.
 func (c Column[T]) Pick(dst []T, worker int, nodes []uint32) ([]T, error) {
+	if len(nodes) == 0 {
+		return dst, nil
+	}
+	w, span := c.space.windows[worker], uint32(max(1, leastMapped/2/max(c.bytes(1), 1)))
 	start := len(dst)
 	dst = slices.Grow(dst, len(nodes)*c.width)[:start+len(nodes)*c.width]
-	order := make([]int32, len(nodes))
-	for i := range order {
-		order[i] = int32(i)
-	}
-	if !slices.IsSorted(nodes) {
-		slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(nodes[a], nodes[b]) })
-	}
-	w, span := c.space.windows[worker], uint32(max(1, leastMapped/2/c.bytes(1)))
-	for len(order) > 0 {
-		first, n := nodes[order[0]], 1
-		for n < len(order) && nodes[order[n]]-first < span {
-			n++
-		}
-		m := w.mark()
-		rows := raw.As[T](w.read(c.array, c.bytes(int(first)), c.bytes(int(nodes[order[n-1]]-first)+1)))
-		for _, i := range order[:n] {
-			to, from := start+int(i)*c.width, int(nodes[i]-first)*c.width
-			for j := range c.width {
-				dst[to+j] = rows[from+j]
+	// copyRows serves the stretches of consecutive nodes that lie from first to last.
+	copyRows := func(stretches []stretch, first, last uint32) error {
+		return w.within(func() error {
+			rows := raw.As[T](w.read(c.array, c.bytes(int(first)), c.bytes(int(last-first)+1)))
+			for _, s := range stretches {
+				copy(dst[start+s.place*c.width:], rows[int(s.first-first)*c.width:int(s.last-first+1)*c.width])
 			}
+			return nil
+		})
+	}
+	stretches := stretchesOf(nodes, span)
+	if c.mapped != nil {
+		return dst, copyRows(stretches, 0, slices.Max(nodes))
+	}
+	slices.SortFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.first, b.first) })
+	for len(stretches) > 0 {
+		first, last, n := stretches[0].first, stretches[0].last, 1
+		for ; n < len(stretches) && stretches[n].last-first < span; n++ {
+			last = max(last, stretches[n].last)
 		}
-		if err := w.release(m); err != nil {
+		if err := copyRows(stretches[:n], first, last); err != nil {
 			return nil, err
 		}
-		order = order[n:]
+		stretches = stretches[n:]
 	}
 	return dst, nil
+}
+
+// stretch is consecutive nodes that stand side by side in a list, from some place on.
+type stretch struct {
+	place       int
+	first, last uint32
+}
+
+func stretchesOf(nodes []uint32, longest uint32) (stretches []stretch) {
+	for place := 0; place < len(nodes); {
+		first, n := nodes[place], uint32(1)
+		for n < longest && place+int(n) < len(nodes) && nodes[place+int(n)] == first+n {
+			n++
+		}
+		stretches, place = append(stretches, stretch{place, first, first + n - 1}), place+int(n)
+	}
+	return stretches
 }
 
 // Renew prepares the column to be overwritten after a checkpoint may have saved it.

@@ -42,31 +42,53 @@ func (c *cutter) cut(shape Shape) {
 		c.sizes[tile] = span{}
 	}
 	keys := c.batch.Keys
-	c.tiles, c.pairs, c.kinds = c.tiles[:0], c.pairs[:0], resize(c.kinds, len(keys))
+	c.tiles, c.pairs, c.kinds = c.tiles[:0], c.pairs[:0], LowTypes(c.kinds, &c.batch)
 	var counts [256]uint16
 	for i := 0; i < len(keys); {
 		low, high := keys[i].Ends()
 		low, high = low>>shape.TileBits, high>>shape.TileBits
-		last := keys[i] | (1<<(2*shape.TileBits+2) - 1)
-		top := Type(0)
-		for end := min(len(keys), i+shape.longestRun()); i < end && keys[i] <= last; i++ {
-			kind := LowType(&c.batch, i)
-			top = max(top, kind)
-			if low == high {
-				if u, v := keys[i].Low(); u == v {
-					kind = loop
-				}
-			}
-			c.kinds[i] = kind
+		n := countUpTo(keys[i:min(len(keys), i+shape.longestRun())], keys[i]|(1<<(2*shape.TileBits+2)-1))
+		kinds, top := c.kinds[i:i+n], Type(0)
+		for _, kind := range kinds {
+			top |= kind
 			counts[kind]++
 		}
-		for kind := range top + 1 {
+		if low == high {
+			markLoops(kinds, keys[i:], &counts)
+		}
+		i += n
+		for kind := range min(top, loop-1) + 1 {
 			if length := counts[kind]; length > 0 {
 				c.pairs = append(c.pairs, pair{low, high, length, kind, int32(i)})
 				c.grow(low, length)
 				c.grow(high, length)
 				counts[kind] = 0
 			}
+		}
+	}
+}
+
+// countUpTo returns how many keys are not above last. That may be few or thousands.
+func countUpTo(keys []curve.Key, last curve.Key) (n int) {
+	const stride = 32
+	for n+stride < len(keys) && keys[n+stride] <= last {
+		n += stride
+	}
+	for n < len(keys) && keys[n] <= last {
+		n++
+	}
+	return n
+}
+
+// markLoops finds the self-loops among edges within one tile, and takes them out of the counts.
+func markLoops(kinds []Type, keys []curve.Key, counts *[256]uint16) {
+	for i, key := range keys[:len(kinds)] {
+		if !key.MayLoop() {
+			continue
+		}
+		if u, v := key.Low(); u == v {
+			counts[kinds[i]]--
+			kinds[i] = loop
 		}
 	}
 }

@@ -120,6 +120,15 @@ func (x *index) positionsAt(end int64) int64 {
 
 func (x *index) size() int64 { return x.positionsAt(x.Ends()) }
 
+// workers returns how many share a pass over the graph. Waking one takes as long as a small graph does.
+func (l *Layout) workers() int {
+	const small = 1 << 13
+	if l.Ends()+int64(l.Nodes) < small {
+		return 1
+	}
+	return l.space.Workers()
+}
+
 // Space returns the space that holds the layout and its columns.
 func (l *Layout) Space() *Space { return l.space }
 

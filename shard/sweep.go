@@ -51,7 +51,7 @@ func (m *Messages) Sweep(ctx context.Context, steps Steps, kernels []Kernel, adv
 			return err
 		}
 	}
-	err := parallel.Each(ctx, len(kernels), len(m.order), func(worker, i int) error {
+	err := parallel.Each(ctx, min(len(kernels), m.layout.workers()), len(m.order), func(worker, i int) error {
 		s := &m.sweeper[worker]
 		s.kernel, s.steps = kernels[worker], steps
 		if ahead := i + len(kernels); ahead < len(m.order) {

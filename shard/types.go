@@ -58,19 +58,22 @@ func (t Type) Mirror() Type {
 	return t
 }
 
-// LowType returns the type of an edge as its lower node sees it.
-func LowType(batch *curve.Batch, i int) Type {
-	t := Type(batch.Keys[i].Direction() - 1) // Up is Out, Down is In
-	if len(batch.Weights) > 0 {
-		switch weight := max(batch.Weights[i][0], batch.Weights[i][1]); {
+// LowTypes returns the type of each edge as its lower node sees it. It reuses the memory of types.
+func LowTypes(types []Type, batch *curve.Batch) []Type {
+	types = resize(types, len(batch.Keys))
+	for i, key := range batch.Keys {
+		types[i] = Type(key.Direction() - 1) // Up is Out, Down is In
+	}
+	for i, weights := range batch.Weights {
+		switch weight := max(weights[0], weights[1]); {
 		case weight >= 32*curve.One:
-			t += typeOf(0, Heavy, 0)
+			types[i] += typeOf(0, Heavy, 0)
 		case weight >= 4*curve.One:
-			t += typeOf(0, Medium, 0)
+			types[i] += typeOf(0, Medium, 0)
 		}
 	}
-	if len(batch.Layers) > 0 {
-		t += typeOf(batch.Layers[i], 0, 0)
+	for i, layer := range batch.Layers {
+		types[i] += typeOf(layer, 0, 0)
 	}
-	return t
+	return types
 }

@@ -88,8 +88,10 @@ func (w *ColumnWriter) flush() {
 	for i, end := range r.ends {
 		even = even && end == (i+1)*r.ends[0]
 	}
-	for i := 0; i < n && !even; i++ {
-		lengths = binary.AppendUvarint(lengths, uint64(len(r.row(i))))
+	if !even {
+		for _, row := range r.all() {
+			lengths = binary.AppendUvarint(lengths, uint64(len(row)))
+		}
 	}
 	w.w.addPlain(uint64(r.ids[0]), n, header(n, len(gaps), len(lengths)), gaps, lengths, r.data)
 	r.reset()
@@ -108,45 +110,4 @@ func (w *ColumnWriter) Close() error {
 		}
 		w.w.tx.staleNodes = w.w.tx.staleNodes || w.column == Named || slices.Contains(classColumns, w.column)
 	})
-}
-
-// rows is a decoded chunk.
-type rows struct {
-	ids  []uint32
-	ends []int
-	data []byte
-}
-
-func (r *rows) reset() { r.ids, r.ends, r.data = r.ids[:0], r.ends[:0], r.data[:0] }
-
-func (r *rows) add(id uint32, row []byte) {
-	r.data = append(r.data, row...)
-	r.ids, r.ends = append(r.ids, id), append(r.ends, len(r.data))
-}
-
-func (r *rows) row(i int) []byte {
-	start := 0
-	if i > 0 {
-		start = r.ends[i-1]
-	}
-	return r.data[start:r.ends[i]]
-}
-
-func (r *rows) decode(plain varints, id uint32) {
-	n, gapBytes, lengthBytes := int(plain.next()), plain.next(), plain.next()
-	gaps, lengths := plain[:gapBytes], plain[gapBytes:gapBytes+lengthBytes]
-	r.data = append(r.data[:0], plain[gapBytes+lengthBytes:]...)
-	r.ids, r.ends = slices.Grow(r.ids[:0], n)[:n], slices.Grow(r.ends[:0], n)[:n]
-	gap, length, end := uint32(1), len(r.data)/n, 0
-	for i := range n {
-		if len(lengths) > 0 {
-			length = int(lengths.next())
-		}
-		if len(gaps) > 0 {
-			gap = uint32(gaps.next())
-		}
-		end += length
-		r.ids[i], r.ends[i] = id, end
-		id += gap
-	}
 }

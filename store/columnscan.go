@@ -11,6 +11,7 @@ type rowCursor struct {
 	at, chunk int
 	marks     []uint64
 	plain     []byte
+	recoder   *recoder // nil if the set has today's classes
 }
 
 var rowCursors pool[rowCursor]
@@ -25,15 +26,22 @@ func (s *Snapshot) peek(c *rowCursor, from columnSet, first, end uint32) (id uin
 			return 0, err
 		}
 		c.decode(c.plain, uint32(c.marks[c.chunk]))
+		if c.recoder != nil {
+			var recoded rows
+			for id, row := range c.all() {
+				recoded.add(id, c.recoder.recode(row))
+			}
+			c.rows = recoded
+		}
 		c.chunk++
 		c.at, _ = slices.BinarySearch(c.ids, first)
 	}
 	return min(c.ids[c.at], end), nil
 }
 
-// scan visits the topmost row of each id from first up to end, withdrawn ones too.
-func (s *Snapshot) scan(stack []columnSet, first, end uint32, visit func(id uint32, row []byte) error) (err error) {
-	cursors, recoders := make([]*rowCursor, len(stack)), make([]*recoder, len(stack))
+// scan visits the topmost row of each id from first up to end, withdrawn ones too, a stretch at a time.
+func (s *Snapshot) scan(stack []columnSet, first, end uint32, visit func(rows) error) (err error) {
+	cursors := make([]*rowCursor, len(stack))
 	for i, from := range stack {
 		c := rowCursors.get()
 		defer rowCursors.put(c)
@@ -42,7 +50,7 @@ func (s *Snapshot) scan(stack []columnSet, first, end uint32, visit func(id uint
 		}
 		c.reset()
 		c.at, c.chunk = 0, chunkAt(c.marks, uint64(first))
-		cursors[i], recoders[i] = c, newRecoder(from.Classes, s.contents.Classes)
+		cursors[i], c.recoder = c, newRecoder(from.Classes, s.contents.Classes)
 	}
 	for {
 		// The cursor with the least id goes on until it meets another.
@@ -64,15 +72,12 @@ func (s *Snapshot) scan(stack []columnSet, first, end uint32, visit func(id uint
 		if best < 0 {
 			return nil
 		}
-		for c, recoder := cursors[best], recoders[best]; c.at < len(c.ids) && c.ids[c.at] < limit; c.at++ {
-			row := c.row(c.at)
-			if recoder != nil {
-				row = recoder.recode(row)
-			}
-			if err := visit(c.ids[c.at], row); err != nil {
-				return err
-			}
+		c := cursors[best]
+		n, _ := slices.BinarySearch(c.ids[c.at:min(len(c.ids), c.at+int(limit-least))], limit)
+		if err := visit(c.stretch(c.at, c.at+n)); err != nil {
+			return err
 		}
+		c.at += n
 	}
 }
 
@@ -82,20 +87,23 @@ func (s *Snapshot) Has(column Column) bool { return len(s.contents.Columns[colum
 // Rows visits, in order, the rows of the n ids from first up. A row is valid
 // during the call. It has today's classes, so ColumnWriter.Put can copy it to another id.
 func (s *Snapshot) Rows(column Column, first uint32, n int, visit func(id uint32, row []byte) error) error {
-	return s.scan(s.contents.Columns[column], first, uint32(min(int64(first)+int64(n), math.MaxUint32)), func(id uint32, row []byte) error {
-		if len(row) == 0 {
-			return nil
+	return s.scan(s.contents.Columns[column], first, uint32(min(int64(first)+int64(n), math.MaxUint32)), func(r rows) error {
+		for id, row := range r.all() {
+			if len(row) == 0 {
+				continue
+			}
+			if err := visit(id, row); err != nil {
+				return err
+			}
 		}
-		return visit(id, row)
+		return nil
 	})
 }
 
-// fill calls set for each row of the n ids from first up, with its distance from first.
-func (s *Snapshot) fill(column Column, first uint32, n int, set func(i int, row []byte)) error {
-	return s.scan(s.contents.Columns[column], first, first+uint32(n), func(id uint32, row []byte) error {
-		if len(row) > 0 {
-			set(int(id-first), row)
-		}
+// fill passes set the rows of the n ids from first up, withdrawn ones too.
+func (s *Snapshot) fill(column Column, first uint32, n int, set func(rows)) error {
+	return s.scan(s.contents.Columns[column], first, first+uint32(n), func(r rows) error {
+		set(r)
 		return nil
 	})
 }

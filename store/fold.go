@@ -41,8 +41,10 @@ func (t *Tx) fold() error {
 	for column, stack := range view.contents.Columns {
 		if from, ok := foldFrom(plainSets(stack)); ok {
 			w := t.writeColumn(column, from)
-			if err := view.scan(stack[from:], 0, math.MaxUint32, func(id uint32, row []byte) error {
-				w.Put(id, row)
+			if err := view.scan(stack[from:], 0, math.MaxUint32, func(r rows) error {
+				for id, row := range r.all() {
+					w.Put(id, row)
+				}
 				return t.Err()
 			}); err != nil {
 				return err

@@ -34,8 +34,8 @@ const (
 	cacheDir    = "cache"
 )
 
-// entries lists them all, in the order of their removal.
-var entries = [][]string{{dbDir, tempDir, cacheDir}, {headFile, newHeadFile, jobFile, gateFile, readersFile}, {markerFile}}
+// ownEntries lists them all, in the order of their removal.
+var ownEntries = [][]string{{dbDir, tempDir, cacheDir}, {headFile, newHeadFile, jobFile, gateFile, readersFile}, {markerFile}}
 
 // Owns reports whether a path is one of the entries of any store, or lies within one.
 func Owns(path string) bool {
@@ -44,7 +44,7 @@ func Owns(path string) bool {
 		path = filepath.Join(dir, filepath.Base(path))
 	}
 	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, markerFile)); err == nil && slices.Contains(slices.Concat(entries...), filepath.Base(path)) {
+		if _, err := os.Stat(filepath.Join(dir, markerFile)); err == nil && slices.Contains(slices.Concat(ownEntries...), filepath.Base(path)) {
 			return true
 		}
 	}
@@ -116,7 +116,7 @@ func (f folder) syncDir(dir string) error {
 // remove takes away the store's own entries and no others, in an order that
 // leaves an empty store or an empty folder after any crash.
 func (f folder) remove() error {
-	for _, names := range entries {
+	for _, names := range ownEntries {
 		for _, name := range names {
 			if err := f.fs.RemoveAll(f.path(name)); err != nil {
 				return err

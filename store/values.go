@@ -2,7 +2,9 @@ package store
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
+	"slices"
 )
 
 // The rows of the inputs' columns are:
@@ -67,6 +69,22 @@ func (w *ColumnWriter) Floats(id uint32, values []float32) {
 	w.Put(id, w.row)
 }
 
+// FloatRows is Floats for the ids from first up, each with width values.
+func (w *ColumnWriter) FloatRows(first uint32, width int, values []float32) {
+	for len(values) > 0 {
+		// Put checks the order and ends a chunk, so it gets the first row and any that fills a chunk.
+		w.Floats(first, values[:width])
+		first, values = first+1, values[width:]
+		r := &w.rows
+		n := min(len(values)/width, chunkRows-1-len(r.ids), (chunkBytes-1-len(r.data))/(4*width))
+		for i := range n {
+			r.ids, r.ends = append(r.ids, first+uint32(i)), append(r.ends, len(r.data)+4*width*(i+1))
+		}
+		r.data = appendFloats(r.data, values[:n*width]...)
+		first, values, w.next = first+uint32(n), values[n*width:], w.next+int64(n)
+	}
+}
+
 // Features writes a node's features.
 func (w *ColumnWriter) Features(id uint32, row FeatureRow) {
 	w.row = appendFloats(binary.AppendUvarint(w.row[:0], uint64(len(row.Dense))), row.Dense...)
@@ -79,8 +97,10 @@ func (w *ColumnWriter) Features(id uint32, row FeatureRow) {
 }
 
 func appendFloats(row []byte, values ...float32) []byte {
-	for _, value := range values {
-		row = binary.LittleEndian.AppendUint32(row, math.Float32bits(value))
+	start := len(row)
+	row = slices.Grow(row, 4*len(values))[:start+4*len(values)]
+	for i, value := range values {
+		binary.LittleEndian.PutUint32(row[start+4*i:], math.Float32bits(value))
 	}
 	return row
 }
@@ -104,23 +124,42 @@ func setAll[T any](values []T, value T) {
 // Named reads which inputs name each node.
 func (s *Snapshot) Named(first uint32, by []Inputs) error {
 	clear(by)
-	return s.fill(Named, first, len(by), func(i int, row []byte) { by[i] = Inputs((*varints)(&row).next()) })
+	return s.fill(Named, first, len(by), func(r rows) {
+		for id, row := range r.all() {
+			if len(row) == 1 {
+				by[id-first] = Inputs(row[0])
+			} else {
+				number, _ := binary.Uvarint(row)
+				by[id-first] = Inputs(number)
+			}
+		}
+	})
 }
 
 // Live reads whether any input names each node.
 func (s *Snapshot) Live(first uint32, live []bool) error {
 	clear(live)
-	return s.fill(Named, first, len(live), func(i int, _ []byte) { live[i] = true })
+	return s.fill(Named, first, len(live), func(r rows) {
+		for id, row := range r.all() {
+			live[id-first] = len(row) > 0
+		}
+	})
 }
 
 // Labels reads each node's checked label, or else its assumed one, or else NoClass.
 func (s *Snapshot) Labels(first uint32, classes []Class, sources []Source) error {
 	setAll(classes, NoClass)
 	clear(sources)
-	if err := s.fill(AssumedLabels, first, len(classes), func(i int, row []byte) { classes[i], sources[i] = Class(row[0]), Assumed }); err != nil {
-		return err
+	read := func(column Column, source Source) error {
+		return s.fill(column, first, len(classes), func(r rows) {
+			for id, row := range r.all() {
+				if len(row) > 0 {
+					classes[id-first], sources[id-first] = Class(row[0]), source
+				}
+			}
+		})
 	}
-	return s.fill(GivenLabels, first, len(classes), func(i int, row []byte) { classes[i], sources[i] = Class(row[0]), Given })
+	return errors.Join(read(AssumedLabels, Assumed), read(GivenLabels, Given))
 }
 
 // Priors reads each node's prior: NoClass, a class, or Soft. Unless probabilities
@@ -129,11 +168,16 @@ func (s *Snapshot) Priors(first uint32, classes []Class, probabilities []float32
 	setAll(classes, NoClass)
 	clear(probabilities)
 	k := len(s.contents.Classes)
-	return s.fill(Priors, first, len(classes), func(i int, row []byte) {
-		if len(row) == 1 {
-			classes[i] = Class(row[0])
-		} else if classes[i] = Soft; probabilities != nil {
-			readFloats(probabilities[i*k:][:k], row)
+	return s.fill(Priors, first, len(classes), func(r rows) {
+		for id, row := range r.all() {
+			switch i := int(id - first); {
+			case len(row) == 1:
+				classes[i] = Class(row[0])
+			case len(row) > 1:
+				if classes[i] = Soft; probabilities != nil {
+					readFloats(probabilities[i*k:][:k], row)
+				}
+			}
 		}
 	})
 }
@@ -141,7 +185,11 @@ func (s *Snapshot) Priors(first uint32, classes []Class, probabilities []float32
 // Floats reads a column of width numbers for each node, which are NaN where it has no row.
 func (s *Snapshot) Floats(column Column, first uint32, width int, values []float32) error {
 	setAll(values, float32(math.NaN()))
-	return s.fill(column, first, len(values)/width, func(i int, row []byte) { readFloats(values[i*width:][:width], row) })
+	return s.fill(column, first, len(values)/width, func(r rows) {
+		for id, row := range r.all() {
+			readFloats(values[int(id-first)*width:][:width], row)
+		}
+	})
 }
 
 // Features visits, in order, those of the n ids from first up that have features.

@@ -14,23 +14,27 @@ import (
 // Each calls do for every i below n, starting them in rising order, and stops
 // at the first error. Calls with the same worker number never overlap.
 func Each(ctx context.Context, workers, n int, do func(worker, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for worker := range min(workers, n) {
-		group.Go(func() (err error) {
-			debug.SetPanicOnFault(true)
-			defer catchFault(&err)
-			for ctx.Err() == nil {
-				i := int(next.Add(1) - 1)
-				if i >= n {
-					return nil
-				}
-				if err := do(worker, i); err != nil {
-					return err
-				}
+	work := func(ctx context.Context, worker int) (err error) {
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+		defer catchFault(&err)
+		for ctx.Err() == nil {
+			i := int(next.Add(1) - 1)
+			if i >= n {
+				return nil
 			}
-			return ctx.Err()
-		})
+			if err := do(worker, i); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	}
+	if min(workers, n) == 1 {
+		return work(ctx, 0)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for worker := range min(workers, n) {
+		group.Go(func() error { return work(ctx, worker) })
 	}
 	return group.Wait()
 }

@@ -11,6 +11,18 @@ func prefetchAVX2(first *byte, n int)
 func sumAVX2(dst *float32, a *float32, b *float32, n int)
 
 //go:noescape
+func distanceAVX2(lanes *float32, a *float32, b *float32, n int)
+
+//go:noescape
+func dotAVX2(lanes *uint64, a *uint32, b *uint32, n int)
+
+//go:noescape
+func subtractAVX2(x *float32, counts *uint32, n int, row *float32)
+
+//go:noescape
+func subtractRowsAVX2(x *float32, counts *uint32, n int, width int, row *float32)
+
+//go:noescape
 func exp2AVX2(x *float32, n int)
 
 //go:noescape

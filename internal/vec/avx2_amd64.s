@@ -46,6 +46,175 @@ l4:
 	VZEROUPPER
 	RET
 
+// func distanceAVX2(lanes *float32, a *float32, b *float32, n int)
+// Requires: AVX, AVX2
+TEXT ·distanceAVX2(SB), NOSPLIT, $0-32
+	MOVQ  lanes+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  n+24(FP), BX
+	XORQ  SI, SI
+	VPXOR Y0, Y0, Y0
+	LEAQ  -8(BX), BX
+	JMP   l6
+
+l5:
+	VMOVUPS (CX)(SI*4), Y1
+	VSUBPS  (DX)(SI*4), Y1, Y1
+	VPAND   x7fffffff7fffffff<>+0(SB), Y1, Y1
+	VPMAXUD Y1, Y0, Y0
+	ADDQ    $+8, SI
+
+l6:
+	CMPQ    SI, BX
+	JLE     l5
+	VMOVUPS Y0, (AX)
+	VZEROUPPER
+	RET
+
+DATA x7fffffff7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL x7fffffff7fffffff<>(SB), RODATA|NOPTR, $32
+
+// func dotAVX2(lanes *uint64, a *uint32, b *uint32, n int)
+// Requires: AVX, AVX2
+TEXT ·dotAVX2(SB), NOSPLIT, $0-32
+	MOVQ  lanes+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  n+24(FP), BX
+	XORQ  SI, SI
+	VPXOR Y0, Y0, Y0
+	LEAQ  -8(BX), BX
+	JMP   l8
+
+l7:
+	VMOVUPS  (CX)(SI*4), Y1
+	VMOVUPS  (DX)(SI*4), Y2
+	VPSRLQ   $0x20, Y1, Y3
+	VPSRLQ   $0x20, Y2, Y4
+	VPMULUDQ Y1, Y2, Y1
+	VPADDQ   Y1, Y0, Y0
+	VPMULUDQ Y3, Y4, Y3
+	VPADDQ   Y3, Y0, Y0
+	ADDQ     $+8, SI
+
+l8:
+	CMPQ    SI, BX
+	JLE     l7
+	VMOVUPS Y0, (AX)
+	VZEROUPPER
+	RET
+
+// func subtractAVX2(x *float32, counts *uint32, n int, row *float32)
+// Requires: AVX
+TEXT ·subtractAVX2(SB), NOSPLIT, $0-32
+	MOVQ         x+0(FP), AX
+	MOVQ         counts+8(FP), CX
+	MOVQ         n+16(FP), DX
+	XORQ         BX, BX
+	MOVQ         row+24(FP), SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         -8(DX), DX
+	JMP          l10
+
+l9:
+	VCVTDQ2PS (CX)(BX*4), Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   (AX)(BX*4), Y2
+	VSUBPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(BX*4)
+	ADDQ      $+8, BX
+
+l10:
+	CMPQ BX, DX
+	JLE  l9
+	VZEROUPPER
+	RET
+
+// func subtractRowsAVX2(x *float32, counts *uint32, n int, width int, row *float32)
+// Requires: AVX
+TEXT ·subtractRowsAVX2(SB), NOSPLIT, $0-40
+	MOVQ x+0(FP), AX
+	MOVQ counts+8(FP), CX
+	MOVQ row+32(FP), DX
+	MOVQ n+16(FP), BX
+	MOVQ width+24(FP), SI
+	CMPQ SI, $+4
+	JNE  l13
+
+l12:
+	VBROADCASTSS (CX), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (DX), X0, X0
+	VMOVUPS      (AX), X1
+	VSUBPS       X0, X1, X1
+	VMOVUPS      X1, (AX)
+	ADDQ         $0x04, CX
+	LEAQ         (AX)(SI*4), AX
+	DECQ         BX
+	JNZ          l12
+	JMP          l11
+
+l13:
+	CMPQ SI, $+8
+	JNE  l15
+
+l14:
+	VBROADCASTSS (CX), Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (DX), Y0, Y0
+	VMOVUPS      (AX), Y1
+	VSUBPS       Y0, Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         $0x04, CX
+	LEAQ         (AX)(SI*4), AX
+	DECQ         BX
+	JNZ          l14
+	JMP          l11
+
+l15:
+l16:
+	VBROADCASTSS (CX), Y0
+	VCVTDQ2PS    Y0, Y0
+	XORQ         DI, DI
+	LEAQ         -8(SI), R8
+	JMP          l19
+
+l18:
+	VMULPS  (DX)(DI*4), Y0, Y1
+	VMOVUPS (AX)(DI*4), Y2
+	VSUBPS  Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(DI*4)
+	ADDQ    $+8, DI
+
+l19:
+	CMPQ DI, R8
+	JLE  l18
+	LEAQ -4(SI), R8
+	JMP  l21
+
+l20:
+	VMULPS  (DX)(DI*4), X0, X1
+	VMOVUPS (AX)(DI*4), X2
+	VSUBPS  X1, X2, X2
+	VMOVUPS X2, (AX)(DI*4)
+	ADDQ    $+4, DI
+
+l21:
+	CMPQ DI, R8
+	JLE  l20
+	ADDQ $0x04, CX
+	LEAQ (AX)(SI*4), AX
+	DECQ BX
+	JNZ  l16
+
+l11:
+	VZEROUPPER
+	RET
+
 // func exp2AVX2(x *float32, n int)
 // Requires: AVX, AVX2
 TEXT ·exp2AVX2(SB), NOSPLIT, $0-16
@@ -53,9 +222,9 @@ TEXT ·exp2AVX2(SB), NOSPLIT, $0-16
 	MOVQ n+8(FP), CX
 	XORQ DX, DX
 	LEAQ -32(CX), BX
-	JMP  l6
+	JMP  l23
 
-l5:
+l22:
 	VMOVUPS (AX)(DX*4), Y0
 	VMOVUPS 32(AX)(DX*4), Y1
 	VMOVUPS 64(AX)(DX*4), Y2
@@ -126,13 +295,13 @@ l5:
 	VMOVUPS Y3, 96(AX)(DX*4)
 	ADDQ    $+32, DX
 
-l6:
+l23:
 	CMPQ DX, BX
-	JLE  l5
+	JLE  l22
 	LEAQ -8(CX), CX
-	JMP  l8
+	JMP  l25
 
-l7:
+l24:
 	VMOVUPS (AX)(DX*4), Y0
 	VMAXPS  xc2700000c2700000<>+0(SB), Y0, Y0
 	VMINPS  x42c8000042c80000<>+0(SB), Y0, Y0
@@ -152,9 +321,9 @@ l7:
 	VMOVUPS Y0, (AX)(DX*4)
 	ADDQ    $+8, DX
 
-l8:
+l25:
 	CMPQ DX, CX
-	JLE  l7
+	JLE  l24
 	VZEROUPPER
 	RET
 
@@ -208,9 +377,9 @@ TEXT ·log2AVX2(SB), NOSPLIT, $64-32
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 32(SP)
 	LEAQ         -32(DX), SI
-	JMP          l10
+	JMP          l27
 
-l9:
+l26:
 	PREFETCHT0 4096(AX)(BX*4)
 	PREFETCHT0 4160(AX)(BX*4)
 	VMOVUPS    (CX)(BX*4), Y0
@@ -307,13 +476,13 @@ l9:
 	VMOVUPS    Y3, 96(AX)(BX*4)
 	ADDQ       $+32, BX
 
-l10:
+l27:
 	CMPQ BX, SI
-	JLE  l9
+	JLE  l26
 	LEAQ -8(DX), DX
-	JMP  l12
+	JMP  l29
 
-l11:
+l28:
 	PREFETCHT0 4096(AX)(BX*4)
 	VMOVUPS    (CX)(BX*4), Y0
 	VMULPS     (SP), Y0, Y0
@@ -340,9 +509,9 @@ l11:
 	VMOVUPS    Y0, (AX)(BX*4)
 	ADDQ       $+8, BX
 
-l12:
+l29:
 	CMPQ BX, DX
-	JLE  l11
+	JLE  l28
 	VZEROUPPER
 	RET
 
@@ -397,9 +566,9 @@ TEXT ·accumulateAVX2(SB), NOSPLIT, $0-32
 	MOVQ n+24(FP), BX
 	XORQ SI, SI
 	LEAQ -8(BX), BX
-	JMP  l14
+	JMP  l31
 
-l13:
+l30:
 	PREFETCHT0  2048(DX)(SI*4)
 	VCVTTSS2SIQ (DX)(SI*4), DI
 	MOVWLZX     (CX)(SI*2), R8
@@ -427,9 +596,9 @@ l13:
 	ADDQ        DI, (AX)(R8*8)
 	ADDQ        $+8, SI
 
-l14:
+l31:
 	CMPQ SI, BX
-	JLE  l13
+	JLE  l30
 	VZEROUPPER
 	RET
 
@@ -444,9 +613,9 @@ TEXT ·relayAVX2(SB), NOSPLIT, $128-48
 	MOVQ n+24(FP), DI
 	XORQ R8, R8
 	LEAQ -32(DI), R9
-	JMP  l16
+	JMP  l33
 
-l15:
+l32:
 	PREFETCHT0     2048(CX)(R8*4)
 	PREFETCHT0     2048(AX)(R8*4)
 	MOVWLZX        (DX)(R8*2), R10
@@ -709,13 +878,13 @@ l15:
 	VMOVUPS        Y0, 96(AX)(R8*4)
 	ADDQ           $+32, R8
 
-l16:
+l33:
 	CMPQ R8, R9
-	JLE  l15
+	JLE  l32
 	LEAQ -8(DI), R9
-	JMP  l18
+	JMP  l35
 
-l17:
+l34:
 	PREFETCHT0     2048(CX)(R8*4)
 	PREFETCHT0     2048(AX)(R8*4)
 	MOVWLZX        (DX)(R8*2), R10
@@ -784,9 +953,9 @@ l17:
 	VMOVUPS        Y0, (AX)(R8*4)
 	ADDQ           $+8, R8
 
-l18:
+l35:
 	CMPQ           R8, R9
-	JLE            l17
+	JLE            l34
 	LEAQ           -8(DI), R8
 	PREFETCHT0     2048(CX)(R8*4)
 	PREFETCHT0     2048(AX)(R8*4)
@@ -884,9 +1053,9 @@ TEXT ·addRowsAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+24(FP), BX
 	MOVQ width+32(FP), SI
 	CMPQ SI, $+4
-	JNE  l21
+	JNE  l38
 
-l20:
+l37:
 	PREFETCHT0 2048(DX)
 	MOVWLZX    (CX), DI
 	IMULQ      SI, DI
@@ -898,14 +1067,14 @@ l20:
 	LEAQ       (DX)(SI*4), DX
 	ADDQ       $0x02, CX
 	DECQ       BX
-	JNZ        l20
-	JMP        l19
+	JNZ        l37
+	JMP        l36
 
-l21:
+l38:
 	CMPQ SI, $+8
-	JNE  l23
+	JNE  l40
 
-l22:
+l39:
 	PREFETCHT0 2048(DX)
 	MOVWLZX    (CX), DI
 	IMULQ      SI, DI
@@ -921,35 +1090,35 @@ l22:
 	LEAQ       (DX)(SI*4), DX
 	ADDQ       $0x02, CX
 	DECQ       BX
-	JNZ        l22
-	JMP        l19
+	JNZ        l39
+	JMP        l36
 
-l23:
-l24:
+l40:
+l41:
 	PREFETCHT0 2048(DX)
 	MOVWLZX    (CX), DI
 	IMULQ      SI, DI
 	LEAQ       (AX)(DI*8), DI
 	XORQ       R8, R8
 	LEAQ       -4(SI), R9
-	JMP        l27
+	JMP        l44
 
-l26:
+l43:
 	VCVTTPS2DQ (DX)(R8*4), X0
 	VPMOVSXDQ  X0, Y0
 	VPADDQ     (DI)(R8*8), Y0, Y0
 	VMOVDQU    Y0, (DI)(R8*8)
 	ADDQ       $+4, R8
 
-l27:
+l44:
 	CMPQ R8, R9
-	JLE  l26
+	JLE  l43
 	LEAQ (DX)(SI*4), DX
 	ADDQ $0x02, CX
 	DECQ BX
-	JNZ  l24
+	JNZ  l41
 
-l19:
+l36:
 	VZEROUPPER
 	RET
 
@@ -962,9 +1131,9 @@ TEXT ·takeRowsAVX2(SB), NOSPLIT, $0-32
 	MOVQ  n+16(FP), DX
 	MOVQ  width+24(FP), BX
 	CMPQ  BX, $+4
-	JNE   l30
+	JNE   l47
 
-l29:
+l46:
 	VMOVUPD    xffefffffffffffff<>+0(SB), Y1
 	VMOVDQU    (CX), Y3
 	VPSRLQ     $0x20, Y3, Y2
@@ -987,14 +1156,14 @@ l29:
 	LEAQ       (CX)(BX*8), CX
 	LEAQ       (AX)(BX*4), AX
 	DECQ       DX
-	JNZ        l29
-	JMP        l28
+	JNZ        l46
+	JMP        l45
 
-l30:
+l47:
 	CMPQ BX, $+8
-	JNE  l32
+	JNE  l49
 
-l31:
+l48:
 	VMOVUPD    xffefffffffffffff<>+0(SB), Y1
 	VMOVDQU    (CX), Y3
 	VPSRLQ     $0x20, Y3, Y2
@@ -1031,17 +1200,17 @@ l31:
 	LEAQ       (CX)(BX*8), CX
 	LEAQ       (AX)(BX*4), AX
 	DECQ       DX
-	JNZ        l31
-	JMP        l28
+	JNZ        l48
+	JMP        l45
 
-l32:
-l33:
+l49:
+l50:
 	VMOVUPD xffefffffffffffff<>+0(SB), Y1
 	XORQ    SI, SI
 	LEAQ    -4(BX), DI
-	JMP     l36
+	JMP     l53
 
-l35:
+l52:
 	VMOVDQU  (CX)(SI*8), Y3
 	VPSRLQ   $0x20, Y3, Y2
 	VPXOR    x4530000080000000<>+0(SB), Y2, Y2
@@ -1052,18 +1221,18 @@ l35:
 	VMAXPD   Y3, Y1, Y1
 	ADDQ     $+4, SI
 
-l36:
+l53:
 	CMPQ    SI, DI
-	JLE     l35
+	JLE     l52
 	VPERMPD $0x4e, Y1, Y2
 	VMAXPD  Y2, Y1, Y1
 	VPERMPD $0xb1, Y1, Y2
 	VMAXPD  Y2, Y1, Y1
 	XORQ    SI, SI
 	LEAQ    -4(BX), DI
-	JMP     l38
+	JMP     l55
 
-l37:
+l54:
 	VMOVUPD    (CX)(SI*8), Y2
 	VMOVUPD    Y0, (CX)(SI*8)
 	VSUBPD     Y1, Y2, Y2
@@ -1072,15 +1241,15 @@ l37:
 	VMOVUPS    X2, (AX)(SI*4)
 	ADDQ       $+4, SI
 
-l38:
+l55:
 	CMPQ SI, DI
-	JLE  l37
+	JLE  l54
 	LEAQ (CX)(BX*8), CX
 	LEAQ (AX)(BX*4), AX
 	DECQ DX
-	JNZ  l33
+	JNZ  l50
 
-l28:
+l45:
 	VZEROUPPER
 	RET
 
@@ -1125,9 +1294,9 @@ TEXT ·oddsAVX2(SB), NOSPLIT, $0-56
 	MOVQ n+24(FP), DI
 	MOVQ width+32(FP), R8
 	CMPQ R8, $+4
-	JNE  l41
+	JNE  l58
 
-l40:
+l57:
 	PREFETCHT0     2048(CX)
 	MOVWLZX        (DX), R9
 	VBROADCASTSS   (SI)(R9*4), Y0
@@ -1157,14 +1326,14 @@ l40:
 	LEAQ           (CX)(R8*4), CX
 	ADDQ           $0x02, DX
 	DECQ           DI
-	JNZ            l40
-	JMP            l39
+	JNZ            l57
+	JMP            l56
 
-l41:
+l58:
 	CMPQ R8, $+8
-	JNE  l43
+	JNE  l60
 
-l42:
+l59:
 	PREFETCHT0   2048(CX)
 	MOVWLZX      (DX), R9
 	VBROADCASTSS (SI)(R9*4), Y0
@@ -1194,11 +1363,11 @@ l42:
 	LEAQ         (CX)(R8*4), CX
 	ADDQ         $0x02, DX
 	DECQ         DI
-	JNZ          l42
-	JMP          l39
+	JNZ          l59
+	JMP          l56
 
-l43:
-l44:
+l60:
+l61:
 	PREFETCHT0   2048(CX)
 	MOVWLZX      (DX), R9
 	VBROADCASTSS (SI)(R9*4), Y0
@@ -1206,9 +1375,9 @@ l44:
 	LEAQ         (BX)(R9*4), R9
 	XORQ         R10, R10
 	LEAQ         -8(R8), R11
-	JMP          l47
+	JMP          l64
 
-l46:
+l63:
 	VMOVUPS (CX)(R10*4), Y1
 	VMOVUPS (R9)(R10*4), Y2
 	VMULPS  Y0, Y1, Y1
@@ -1231,13 +1400,13 @@ l46:
 	VMOVUPS Y2, (AX)(R10*4)
 	ADDQ    $+8, R10
 
-l47:
+l64:
 	CMPQ R10, R11
-	JLE  l46
+	JLE  l63
 	LEAQ -4(R8), R11
-	JMP  l49
+	JMP  l66
 
-l48:
+l65:
 	VBROADCASTF128 (CX)(R10*4), Y1
 	VBROADCASTF128 (R9)(R10*4), Y2
 	VMULPS         Y0, Y1, Y1
@@ -1260,16 +1429,16 @@ l48:
 	VMOVUPS        X2, (AX)(R10*4)
 	ADDQ           $+4, R10
 
-l49:
+l66:
 	CMPQ R10, R11
-	JLE  l48
+	JLE  l65
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	ADDQ $0x02, DX
 	DECQ DI
-	JNZ  l44
+	JNZ  l61
 
-l39:
+l56:
 	VZEROUPPER
 	RET
 
@@ -1280,9 +1449,9 @@ TEXT ·normaliseAVX2(SB), NOSPLIT, $0-24
 	MOVQ n+8(FP), CX
 	MOVQ width+16(FP), DX
 	CMPQ DX, $+4
-	JNE  l52
+	JNE  l69
 
-l51:
+l68:
 	VMOVUPS     x0000000000000000<>+0(SB), Y0
 	VADDPS      (AX), X0, X0
 	VSHUFPS     $0x4e, X0, X0, X1
@@ -1295,14 +1464,14 @@ l51:
 	VMOVUPS     X1, (AX)
 	LEAQ        (AX)(DX*4), AX
 	DECQ        CX
-	JNZ         l51
-	JMP         l50
+	JNZ         l68
+	JMP         l67
 
-l52:
+l69:
 	CMPQ DX, $+8
-	JNE  l54
+	JNE  l71
 
-l53:
+l70:
 	VMOVUPS     x0000000000000000<>+0(SB), Y0
 	VADDPS      (AX), X0, X0
 	VADDPS      16(AX), X0, X0
@@ -1316,23 +1485,23 @@ l53:
 	VMOVUPS     Y1, (AX)
 	LEAQ        (AX)(DX*4), AX
 	DECQ        CX
-	JNZ         l53
-	JMP         l50
+	JNZ         l70
+	JMP         l67
 
-l54:
-l55:
+l71:
+l72:
 	VMOVUPS x0000000000000000<>+0(SB), Y0
 	XORQ    BX, BX
 	LEAQ    -4(DX), SI
-	JMP     l58
+	JMP     l75
 
-l57:
+l74:
 	VADDPS (AX)(BX*4), X0, X0
 	ADDQ   $+4, BX
 
-l58:
+l75:
 	CMPQ        BX, SI
-	JLE         l57
+	JLE         l74
 	VSHUFPS     $0x4e, X0, X0, X1
 	VADDPS      X1, X0, X0
 	VSHUFPS     $0xb1, X0, X0, X1
@@ -1340,34 +1509,34 @@ l58:
 	VINSERTF128 $0x01, X0, Y0, Y0
 	XORQ        BX, BX
 	LEAQ        -8(DX), SI
-	JMP         l60
+	JMP         l77
 
-l59:
+l76:
 	VMOVUPS (AX)(BX*4), Y1
 	VDIVPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	ADDQ    $+8, BX
 
-l60:
+l77:
 	CMPQ BX, SI
-	JLE  l59
+	JLE  l76
 	LEAQ -4(DX), SI
-	JMP  l62
+	JMP  l79
 
-l61:
+l78:
 	VMOVUPS (AX)(BX*4), X1
 	VDIVPS  X0, X1, X1
 	VMOVUPS X1, (AX)(BX*4)
 	ADDQ    $+4, BX
 
-l62:
+l79:
 	CMPQ BX, SI
-	JLE  l61
+	JLE  l78
 	LEAQ (AX)(DX*4), AX
 	DECQ CX
-	JNZ  l55
+	JNZ  l72
 
-l50:
+l67:
 	VZEROUPPER
 	RET
 
@@ -1384,9 +1553,9 @@ TEXT ·lowerAVX2(SB), NOSPLIT, $0-24
 	MOVQ n+8(FP), CX
 	MOVQ width+16(FP), DX
 	CMPQ DX, $+4
-	JNE  l65
+	JNE  l82
 
-l64:
+l81:
 	VMOVUPS     xff7fffffff7fffff<>+0(SB), Y0
 	VMAXPS      (AX), X0, X0
 	VSHUFPS     $0x4e, X0, X0, X1
@@ -1399,14 +1568,14 @@ l64:
 	VMOVUPS     X1, (AX)
 	LEAQ        (AX)(DX*4), AX
 	DECQ        CX
-	JNZ         l64
-	JMP         l63
+	JNZ         l81
+	JMP         l80
 
-l65:
+l82:
 	CMPQ DX, $+8
-	JNE  l67
+	JNE  l84
 
-l66:
+l83:
 	VMOVUPS     xff7fffffff7fffff<>+0(SB), Y0
 	VMAXPS      (AX), X0, X0
 	VMAXPS      16(AX), X0, X0
@@ -1420,23 +1589,23 @@ l66:
 	VMOVUPS     Y1, (AX)
 	LEAQ        (AX)(DX*4), AX
 	DECQ        CX
-	JNZ         l66
-	JMP         l63
+	JNZ         l83
+	JMP         l80
 
-l67:
-l68:
+l84:
+l85:
 	VMOVUPS xff7fffffff7fffff<>+0(SB), Y0
 	XORQ    BX, BX
 	LEAQ    -4(DX), SI
-	JMP     l71
+	JMP     l88
 
-l70:
+l87:
 	VMAXPS (AX)(BX*4), X0, X0
 	ADDQ   $+4, BX
 
-l71:
+l88:
 	CMPQ        BX, SI
-	JLE         l70
+	JLE         l87
 	VSHUFPS     $0x4e, X0, X0, X1
 	VMAXPS      X1, X0, X0
 	VSHUFPS     $0xb1, X0, X0, X1
@@ -1444,34 +1613,34 @@ l71:
 	VINSERTF128 $0x01, X0, Y0, Y0
 	XORQ        BX, BX
 	LEAQ        -8(DX), SI
-	JMP         l73
+	JMP         l90
 
-l72:
+l89:
 	VMOVUPS (AX)(BX*4), Y1
 	VSUBPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	ADDQ    $+8, BX
 
-l73:
+l90:
 	CMPQ BX, SI
-	JLE  l72
+	JLE  l89
 	LEAQ -4(DX), SI
-	JMP  l75
+	JMP  l92
 
-l74:
+l91:
 	VMOVUPS (AX)(BX*4), X1
 	VSUBPS  X0, X1, X1
 	VMOVUPS X1, (AX)(BX*4)
 	ADDQ    $+4, BX
 
-l75:
+l92:
 	CMPQ BX, SI
-	JLE  l74
+	JLE  l91
 	LEAQ (AX)(DX*4), AX
 	DECQ CX
-	JNZ  l68
+	JNZ  l85
 
-l63:
+l80:
 	VZEROUPPER
 	RET
 
@@ -1490,9 +1659,9 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+16(FP), BX
 	MOVQ width+24(FP), SI
 	CMPQ SI, $+4
-	JNE  l78
+	JNE  l95
 
-l77:
+l94:
 	VXORPS       X0, X0, X0
 	LEAQ         (DX), DI
 	VBROADCASTSS (CX), X1
@@ -1515,14 +1684,14 @@ l77:
 	LEAQ         (AX)(SI*4), AX
 	LEAQ         (CX)(SI*4), CX
 	DECQ         BX
-	JNZ          l77
-	JMP          l76
+	JNZ          l94
+	JMP          l93
 
-l78:
+l95:
 	CMPQ SI, $+8
-	JNE  l80
+	JNE  l97
 
-l79:
+l96:
 	VXORPS       Y0, Y0, Y0
 	LEAQ         (DX), DI
 	VBROADCASTSS (CX), Y1
@@ -1561,16 +1730,16 @@ l79:
 	LEAQ         (AX)(SI*4), AX
 	LEAQ         (CX)(SI*4), CX
 	DECQ         BX
-	JNZ          l79
-	JMP          l76
+	JNZ          l96
+	JMP          l93
 
-l80:
-l81:
+l97:
+l98:
 	XORQ DI, DI
 	LEAQ -32(SI), R8
-	JMP  l84
+	JMP  l101
 
-l83:
+l100:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1578,9 +1747,9 @@ l83:
 	LEAQ   (DX)(DI*4), R9
 	XORQ   R10, R10
 	LEAQ   -1(SI), R11
-	JMP    l86
+	JMP    l103
 
-l85:
+l102:
 	VBROADCASTSS (CX)(R10*4), Y4
 	VMULPS       (R9), Y4, Y5
 	VADDPS       Y5, Y0, Y0
@@ -1593,76 +1762,76 @@ l85:
 	LEAQ         (R9)(SI*4), R9
 	ADDQ         $+1, R10
 
-l86:
+l103:
 	CMPQ    R10, R11
-	JLE     l85
+	JLE     l102
 	VMOVUPS Y0, (AX)(DI*4)
 	VMOVUPS Y1, 32(AX)(DI*4)
 	VMOVUPS Y2, 64(AX)(DI*4)
 	VMOVUPS Y3, 96(AX)(DI*4)
 	ADDQ    $+32, DI
 
-l84:
+l101:
 	CMPQ DI, R8
-	JLE  l83
+	JLE  l100
 	LEAQ -8(SI), R8
-	JMP  l88
+	JMP  l105
 
-l87:
+l104:
 	VXORPS Y0, Y0, Y0
 	LEAQ   (DX)(DI*4), R9
 	XORQ   R10, R10
 	LEAQ   -1(SI), R11
-	JMP    l90
+	JMP    l107
 
-l89:
+l106:
 	VBROADCASTSS (CX)(R10*4), Y1
 	VMULPS       (R9), Y1, Y1
 	VADDPS       Y1, Y0, Y0
 	LEAQ         (R9)(SI*4), R9
 	ADDQ         $+1, R10
 
-l90:
+l107:
 	CMPQ    R10, R11
-	JLE     l89
+	JLE     l106
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $+8, DI
 
-l88:
+l105:
 	CMPQ DI, R8
-	JLE  l87
+	JLE  l104
 	LEAQ -4(SI), R8
-	JMP  l92
+	JMP  l109
 
-l91:
+l108:
 	VXORPS X0, X0, X0
 	LEAQ   (DX)(DI*4), R9
 	XORQ   R10, R10
 	LEAQ   -1(SI), R11
-	JMP    l94
+	JMP    l111
 
-l93:
+l110:
 	VBROADCASTSS (CX)(R10*4), X1
 	VMULPS       (R9), X1, X1
 	VADDPS       X1, X0, X0
 	LEAQ         (R9)(SI*4), R9
 	ADDQ         $+1, R10
 
-l94:
+l111:
 	CMPQ    R10, R11
-	JLE     l93
+	JLE     l110
 	VMOVUPS X0, (AX)(DI*4)
 	ADDQ    $+4, DI
 
-l92:
+l109:
 	CMPQ DI, R8
-	JLE  l91
+	JLE  l108
 	LEAQ (AX)(SI*4), AX
 	LEAQ (CX)(SI*4), CX
 	DECQ BX
-	JNZ  l81
+	JNZ  l98
 
-l76:
+l93:
 	VZEROUPPER
 	RET
 
@@ -1678,15 +1847,15 @@ TEXT ·rowChancesAVX2(SB), NOSPLIT, $0-64
 	MOVQ  n+24(FP), R8
 	MOVQ  width+32(FP), R9
 	CMPQ  R9, $+4
-	JNE   l95
+	JNE   l112
 	TESTQ DI, DI
-	JNZ   l95
+	JNZ   l112
 	XORQ  R10, R10
 	MOVQ  AX, R11
 	LEAQ  -4(R8), R12
-	JMP   l97
+	JMP   l114
 
-l96:
+l113:
 	PREFETCHT0     2048(CX)
 	PREFETCHT0     2112(CX)
 	MOVWLZX        (DX), R13
@@ -1802,13 +1971,13 @@ l96:
 	ADDQ           $+128, R11
 	ADDQ           $+4, R10
 
-l97:
+l114:
 	CMPQ R10, R12
-	JLE  l96
+	JLE  l113
 	LEAQ -1(R8), R12
-	JMP  l99
+	JMP  l116
 
-l98:
+l115:
 	PREFETCHT0     2048(CX)
 	MOVWLZX        (DX), R13
 	VBROADCASTSS   (SI)(R13*4), Y1
@@ -1842,15 +2011,15 @@ l98:
 	ADDQ           $+32, R11
 	ADDQ           $+1, R10
 
-l99:
+l116:
 	CMPQ R10, R12
-	JLE  l98
+	JLE  l115
 	XORQ R10, R10
 	MOVQ AX, R11
 	LEAQ -4(R8), R12
-	JMP  l101
+	JMP  l118
 
-l100:
+l117:
 	VMOVUPS   (R11), Y0
 	VMOVUPS   32(R11), Y1
 	VMOVUPS   64(R11), Y2
@@ -1882,13 +2051,13 @@ l100:
 	ADDQ      $+128, R11
 	ADDQ      $+4, R10
 
-l101:
+l118:
 	CMPQ R10, R12
-	JLE  l100
+	JLE  l117
 	LEAQ -1(R8), R12
-	JMP  l103
+	JMP  l120
 
-l102:
+l119:
 	VMOVUPS   (R11), Y0
 	VPERMILPS $0x4e, Y0, Y2
 	VADDPS    Y2, Y0, Y1
@@ -1899,21 +2068,21 @@ l102:
 	ADDQ      $+32, R11
 	ADDQ      $+1, R10
 
-l103:
+l120:
 	CMPQ R10, R12
-	JLE  l102
+	JLE  l119
 
-l95:
+l112:
 	CMPQ  R9, $+4
-	JNE   l104
+	JNE   l121
 	TESTQ DI, DI
-	JZ    l104
+	JZ    l121
 	XORQ  R10, R10
 	MOVQ  AX, R11
 	LEAQ  -4(R8), R12
-	JMP   l106
+	JMP   l123
 
-l105:
+l122:
 	PREFETCHT0     2048(CX)
 	PREFETCHT0     2112(CX)
 	MOVWLZX        (DX), R13
@@ -2029,13 +2198,13 @@ l105:
 	ADDQ           $+128, R11
 	ADDQ           $+4, R10
 
-l106:
+l123:
 	CMPQ R10, R12
-	JLE  l105
+	JLE  l122
 	LEAQ -1(R8), R12
-	JMP  l108
+	JMP  l125
 
-l107:
+l124:
 	PREFETCHT0     2048(CX)
 	MOVWLZX        (DX), R13
 	VBROADCASTSS   (SI)(R13*4), Y1
@@ -2069,15 +2238,15 @@ l107:
 	ADDQ           $+32, R11
 	ADDQ           $+1, R10
 
-l108:
+l125:
 	CMPQ R10, R12
-	JLE  l107
+	JLE  l124
 	XORQ R10, R10
 	MOVQ AX, R11
 	LEAQ -4(R8), R12
-	JMP  l110
+	JMP  l127
 
-l109:
+l126:
 	VMOVUPS        (R11), Y0
 	VMOVUPS        32(R11), Y1
 	VMOVUPS        64(R11), Y2
@@ -2157,13 +2326,13 @@ l109:
 	ADDQ           $+128, R11
 	ADDQ           $+4, R10
 
-l110:
+l127:
 	CMPQ R10, R12
-	JLE  l109
+	JLE  l126
 	LEAQ -1(R8), R12
-	JMP  l112
+	JMP  l129
 
-l111:
+l128:
 	VMOVUPS        (R11), Y0
 	VPERMILPS      $0x4e, Y0, Y2
 	VADDPS         Y2, Y0, Y1
@@ -2189,21 +2358,21 @@ l111:
 	ADDQ           $+32, R11
 	ADDQ           $+1, R10
 
-l112:
+l129:
 	CMPQ R10, R12
-	JLE  l111
+	JLE  l128
 
-l104:
+l121:
 	CMPQ  R9, $+8
-	JNE   l113
+	JNE   l130
 	TESTQ DI, DI
-	JNZ   l113
+	JNZ   l130
 	XORQ  R10, R10
 	MOVQ  AX, R11
 	LEAQ  -4(R8), R12
-	JMP   l115
+	JMP   l132
 
-l114:
+l131:
 	PREFETCHT0   2048(CX)
 	PREFETCHT0   2112(CX)
 	MOVWLZX      (DX), R13
@@ -2299,13 +2468,13 @@ l114:
 	ADDQ         $+128, R11
 	ADDQ         $+4, R10
 
-l115:
+l132:
 	CMPQ R10, R12
-	JLE  l114
+	JLE  l131
 	LEAQ -1(R8), R12
-	JMP  l117
+	JMP  l134
 
-l116:
+l133:
 	PREFETCHT0   2048(CX)
 	MOVWLZX      (DX), R13
 	VBROADCASTSS (SI)(R13*4), Y1
@@ -2334,15 +2503,15 @@ l116:
 	ADDQ         $+32, R11
 	ADDQ         $+1, R10
 
-l117:
+l134:
 	CMPQ R10, R12
-	JLE  l116
+	JLE  l133
 	XORQ R10, R10
 	MOVQ AX, R11
 	LEAQ -4(R8), R12
-	JMP  l119
+	JMP  l136
 
-l118:
+l135:
 	VMOVUPS   (R11), Y0
 	VMOVUPS   32(R11), Y1
 	VMOVUPS   64(R11), Y2
@@ -2382,13 +2551,13 @@ l118:
 	ADDQ      $+128, R11
 	ADDQ      $+4, R10
 
-l119:
+l136:
 	CMPQ R10, R12
-	JLE  l118
+	JLE  l135
 	LEAQ -1(R8), R12
-	JMP  l121
+	JMP  l138
 
-l120:
+l137:
 	VMOVUPS   (R11), Y0
 	VPERMPD   $0x4e, Y0, Y2
 	VADDPS    Y2, Y0, Y1
@@ -2401,21 +2570,21 @@ l120:
 	ADDQ      $+32, R11
 	ADDQ      $+1, R10
 
-l121:
+l138:
 	CMPQ R10, R12
-	JLE  l120
+	JLE  l137
 
-l113:
+l130:
 	CMPQ  R9, $+8
-	JNE   l122
+	JNE   l139
 	TESTQ DI, DI
-	JZ    l122
+	JZ    l139
 	XORQ  R9, R9
 	MOVQ  AX, R10
 	LEAQ  -4(R8), R11
-	JMP   l124
+	JMP   l141
 
-l123:
+l140:
 	PREFETCHT0   2048(CX)
 	PREFETCHT0   2112(CX)
 	MOVWLZX      (DX), R12
@@ -2511,13 +2680,13 @@ l123:
 	ADDQ         $+128, R10
 	ADDQ         $+4, R9
 
-l124:
+l141:
 	CMPQ R9, R11
-	JLE  l123
+	JLE  l140
 	LEAQ -1(R8), R11
-	JMP  l126
+	JMP  l143
 
-l125:
+l142:
 	PREFETCHT0   2048(CX)
 	MOVWLZX      (DX), R12
 	VBROADCASTSS (SI)(R12*4), Y1
@@ -2546,14 +2715,14 @@ l125:
 	ADDQ         $+32, R10
 	ADDQ         $+1, R9
 
-l126:
+l143:
 	CMPQ R9, R11
-	JLE  l125
+	JLE  l142
 	XORQ CX, CX
 	LEAQ -4(R8), DX
-	JMP  l128
+	JMP  l145
 
-l127:
+l144:
 	VMOVUPS      (AX), Y0
 	VMOVUPS      32(AX), Y1
 	VMOVUPS      64(AX), Y2
@@ -2697,13 +2866,13 @@ l127:
 	ADDQ         $+128, AX
 	ADDQ         $+4, CX
 
-l128:
+l145:
 	CMPQ CX, DX
-	JLE  l127
+	JLE  l144
 	LEAQ -1(R8), DX
-	JMP  l130
+	JMP  l147
 
-l129:
+l146:
 	VMOVUPS      (AX), Y0
 	VPERMPD      $0x4e, Y0, Y2
 	VADDPS       Y2, Y0, Y1
@@ -2748,11 +2917,11 @@ l129:
 	ADDQ         $+32, AX
 	ADDQ         $+1, CX
 
-l130:
+l147:
 	CMPQ CX, DX
-	JLE  l129
+	JLE  l146
 
-l122:
+l139:
 	VZEROUPPER
 	RET
 
@@ -2771,9 +2940,9 @@ TEXT ·bestTwoAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+24(FP), BX
 	MOVQ width+32(FP), SI
 	CMPQ SI, $+4
-	JNE  l133
+	JNE  l150
 
-l132:
+l149:
 	VMOVUPD      xfff0000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VPBROADCASTB (DX), Y3
@@ -2808,14 +2977,14 @@ l132:
 	INCQ         DX
 	LEAQ         (CX)(SI*4), CX
 	DECQ         BX
-	JNZ          l132
-	JMP          l131
+	JNZ          l149
+	JMP          l148
 
-l133:
+l150:
 	CMPQ SI, $+8
-	JNE  l135
+	JNE  l152
 
-l134:
+l151:
 	VMOVUPD      xfff0000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VPBROADCASTB (DX), Y3
@@ -2861,11 +3030,11 @@ l134:
 	INCQ         DX
 	LEAQ         (CX)(SI*4), CX
 	DECQ         BX
-	JNZ          l134
-	JMP          l131
+	JNZ          l151
+	JMP          l148
 
-l135:
-l136:
+l152:
+l153:
 	VMOVUPD      xfff0000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VPBROADCASTB (DX), Y3
@@ -2873,9 +3042,9 @@ l136:
 	VPSUBQ       Y3, Y2, Y2
 	XORQ         DI, DI
 	LEAQ         -4(SI), R8
-	JMP          l139
+	JMP          l156
 
-l138:
+l155:
 	VMOVUPS   (CX)(DI*4), X3
 	VSUBPS    x0d8000000d800000<>+0(SB), X3, X3
 	VCVTPS2PD X3, Y3
@@ -2889,9 +3058,9 @@ l138:
 	VMAXPD    Y4, Y1, Y1
 	ADDQ      $+4, DI
 
-l139:
+l156:
 	CMPQ    DI, R8
-	JLE     l138
+	JLE     l155
 	VPERMPD $0x4e, Y0, Y2
 	VPERMPD $0x4e, Y1, Y3
 	VMAXPD  Y3, Y1, Y1
@@ -2910,9 +3079,9 @@ l139:
 	INCQ    DX
 	LEAQ    (CX)(SI*4), CX
 	DECQ    BX
-	JNZ     l136
+	JNZ     l153
 
-l131:
+l148:
 	VZEROUPPER
 	RET
 
@@ -2949,9 +3118,9 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-32
 	MOVQ words+24(FP), BX
 	XORQ SI, SI
 	LEAQ -1(BX), BX
-	JMP  l141
+	JMP  l158
 
-l140:
+l157:
 	PREFETCHT0 2048(CX)
 	PREFETCHT0 2112(CX)
 	MOVQ       (DX)(SI*8), DI
@@ -2977,9 +3146,9 @@ next:
 	ADDQ $+128, CX
 	ADDQ $+1, SI
 
-l141:
+l158:
 	CMPQ SI, BX
-	JLE  l140
+	JLE  l157
 	VZEROUPPER
 	RET
 
@@ -2993,9 +3162,9 @@ TEXT ·chooseAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+24(FP), SI
 	XORQ DI, DI
 	LEAQ -32(SI), SI
-	JMP  l143
+	JMP  l160
 
-l142:
+l159:
 	PREFETCHT0  2048(DX)(DI*2)
 	VPXOR       Y0, Y0, Y0
 	VPXOR       X1, X1, X1
@@ -3076,9 +3245,9 @@ l142:
 	ADDQ        $0x04, AX
 	ADDQ        $+32, DI
 
-l143:
+l160:
 	CMPQ DI, SI
-	JLE  l142
+	JLE  l159
 	VZEROUPPER
 	RET
 
@@ -3101,9 +3270,9 @@ TEXT ·unpackAVX2(SB), NOSPLIT, $0-40
 	VMOVQ        SI, X5
 	MOVQ         n+16(FP), SI
 	LEAQ         -32(SI), SI
-	JMP          l145
+	JMP          l162
 
-l144:
+l161:
 	VPBROADCASTQ (CX), Y6
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Y7
@@ -3133,9 +3302,9 @@ l144:
 	VMOVUPS      Y6, (AX)(BX*1)
 	ADDQ         $+32, BX
 
-l145:
+l162:
 	CMPQ BX, SI
-	JLE  l144
+	JLE  l161
 	VZEROUPPER
 	RET
 
@@ -3158,9 +3327,9 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-40
 	VMOVQ        SI, X5
 	MOVQ         n+16(FP), SI
 	LEAQ         -32(SI), SI
-	JMP          l147
+	JMP          l164
 
-l146:
+l163:
 	VMOVUPS      (CX)(BX*1), Y6
 	VPSRLQ       $0x08, Y6, Y7
 	VPAND        Y4, Y7, Y7
@@ -3186,9 +3355,9 @@ l146:
 	LEAQ         (AX)(DX*2), AX
 	ADDQ         $+32, BX
 
-l147:
+l164:
 	CMPQ BX, SI
-	JLE  l146
+	JLE  l163
 	VZEROUPPER
 	RET
 
@@ -3210,9 +3379,9 @@ TEXT ·decodeAVX2(SB), NOSPLIT, $0-40
 	VMOVUPS      32(SI), Y3
 	XORQ         SI, SI
 	LEAQ         -1(DX), DX
-	JMP          l149
+	JMP          l166
 
-l148:
+l165:
 	VPBROADCASTD (CX), Y4
 	VPSRLVD      Y1, Y4, Y4
 	VPAND        Y2, Y4, Y4
@@ -3225,9 +3394,9 @@ l148:
 	ADDQ         $0x20, AX
 	ADDQ         $+1, SI
 
-l149:
+l166:
 	CMPQ SI, DX
-	JLE  l148
+	JLE  l165
 	VZEROUPPER
 	RET
 
@@ -3264,9 +3433,9 @@ TEXT ·quantizeAVX2(SB), NOSPLIT, $96-48
 	MOVQ         n+24(FP), SI
 	XORQ         DI, DI
 	LEAQ         -8(SI), R8
-	JMP          l151
+	JMP          l168
 
-l150:
+l167:
 	MOVWLZX      (DX)(DI*2), R9
 	VBROADCASTSD (BX)(R9*8), Y0
 	MOVWLZX      2(DX)(DI*2), R9
@@ -3305,9 +3474,9 @@ l150:
 	VMOVQ        X0, (AX)(DI*1)
 	ADDQ         $+8, DI
 
-l151:
+l168:
 	CMPQ         DI, R8
-	JLE          l150
+	JLE          l167
 	LEAQ         -8(SI), DI
 	MOVWLZX      (DX)(DI*2), SI
 	VBROADCASTSD (BX)(SI*8), Y0

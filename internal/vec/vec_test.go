@@ -223,3 +223,31 @@ func TestBestTwo(t *testing.T) {
 		}
 	}
 }
+
+func TestStreams(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 9))
+	for n := range 40 {
+		a, b, counts := floats(rng, n, -1, 1), floats(rng, n, -1, 1), make([]uint32, n)
+		var (
+			most    float32
+			squares uint64
+		)
+		for i := range counts {
+			counts[i] = rng.Uint32() >> (3 + i%28)
+			most, squares = max(most, a[i]-b[i], b[i]-a[i]), squares+uint64(counts[i])*uint64(counts[i])
+		}
+		if Distance(a, b) != most || Dot(counts, counts) != squares {
+			t.Fatalf("%d numbers: the distance is %v, want %v; the product %d, want %d", n, Distance(a, b), most, Dot(counts, counts), squares)
+		}
+		for _, width := range []int{1, 4, 8, 20} {
+			x, row := floats(rng, n*width, -9, 9), floats(rng, width, -1, 1)
+			got := slices.Clone(x)
+			SubtractRows(got, counts, row)
+			for i := range x {
+				if want := x[i] - float32(float32(counts[i/width])*row[i%width]); got[i] != want {
+					t.Fatalf("width %d: number %d is %v, want %v", width, i, got[i], want)
+				}
+			}
+		}
+	}
+}

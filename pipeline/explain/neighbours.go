@@ -124,11 +124,13 @@ func eachLink(ctx context.Context, s *store.Snapshot, node uint32, most int, vis
 	var (
 		batch curve.Batch
 		links []link
+		types []shard.Type
 	)
 	for _, part := range edges.Touching(node) {
 		if err := cmp.Or(ctx.Err(), edges.Read(part, &batch)); err != nil {
 			return err
 		}
+		types = shard.LowTypes(types, &batch)
 		for i, key := range batch.Keys {
 			if lo, hi := key.Low(); lo != uint16(node) && hi != uint16(node) {
 				continue
@@ -136,9 +138,9 @@ func eachLink(ctx context.Context, s *store.Snapshot, node uint32, most int, vis
 			switch lo, hi := key.Ends(); {
 			case lo == hi:
 			case lo == node:
-				links = append(links, link{id: hi, kind: shard.LowType(&batch, i)})
+				links = append(links, link{id: hi, kind: types[i]})
 			case hi == node:
-				links = append(links, link{id: lo, kind: shard.LowType(&batch, i).Mirror()})
+				links = append(links, link{id: lo, kind: types[i].Mirror()})
 			}
 			if len(links) == most {
 				if err := visit(links); err != nil {

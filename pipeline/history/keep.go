@@ -36,9 +36,8 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 	floats := func(from floatRows) batchWriter {
 		var values []float32
 		return func(w *store.ColumnWriter, worker int, ids []uint32) (err error) {
-			values, err = from.Pick(values[:0], worker, ids)
-			for i, width := 0, from.Width(); err == nil && i < len(ids); i++ {
-				w.Floats(ids[i], values[i*width:][:width])
+			if values, err = from.Pick(values[:0], worker, ids); err == nil {
+				w.FloatRows(ids[0], from.Width(), values)
 			}
 			return err
 		}
@@ -88,7 +87,7 @@ type floatRows interface {
 	Pick(dst []float32, worker int, ids []uint32) ([]float32, error)
 }
 
-// batchWriter writes the rows of some nodes.
+// batchWriter writes the rows of some consecutive nodes.
 type batchWriter func(w *store.ColumnWriter, worker int, ids []uint32) error
 
 func (f Fresh) labels() batchWriter {

@@ -91,7 +91,7 @@ func (a Arcs) strengths(ctx context.Context, g *propagate.Graph) (_ *strengths, 
 		return nil, err
 	}
 	return s, g.EachTile(ctx, func(t *shard.Tile) error {
-		byType, rows, counted := degrees.ByType.Read(t), s.Write(t), make([]int, 0, len(g.Types))
+		byType, rows, counted := degrees.ByType(t), s.Write(t), make([]int, 0, len(g.Types))
 		for i, kind := range g.Types {
 			if a.uses(kind) {
 				counted = append(counted, i)
@@ -100,7 +100,7 @@ func (a Arcs) strengths(ctx context.Context, g *propagate.Graph) (_ *strengths, 
 		for v := range rows {
 			var n [directions]uint32
 			for _, i := range counted {
-				n[g.Types[i].Direction()] += byType[v*len(g.Types)+i]
+				n[g.Types[i].Direction()] += byType[i][v]
 			}
 			rows[v] = strength{float32(n[0]), float32(n[1]), float32(n[2]), float32(n[2])}
 		}
