@@ -8,6 +8,8 @@ import (
 
 	"kith.example/kith.git/internal/table"
 	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/store"
 )
 
 // keepChanged keeps the nodes that are new or have another label.
@@ -40,24 +42,31 @@ func labelTable(p *history.Labelling, topClasses, positive int) nodeTable {
 				table.Column{Name: fmt.Sprint("probability_", class+1), Type: table.Float})
 		}
 	}
+	labels, sources := make([]table.Word, 1+k), make([]table.Word, 1+propagate.NoEvidence)
+	for i := range labels {
+		labels[i] = table.NewWord(history.ClassName(p.Classes, store.NoClass+store.Class(i)))
+	}
+	for source := range sources {
+		sources[source] = table.NewWord(propagate.Source(source).String())
+	}
 	cells := func(worker int, ids []uint32) (func(*table.Block, int), error) {
 		var rows history.Rows
 		err := p.Pick(&rows, worker, ids)
 		order := make([]int, k)
 		return func(b *table.Block, i int) {
 			row := rows.P[i*k:][:k]
-			b.String(history.ClassName(p.Classes, rows.Labels[i]))
+			b.Word(&labels[rows.Labels[i]-store.NoClass])
 			if topClasses == 0 {
 				for _, chance := range row {
 					b.Float(chance)
 				}
 			} else {
 				for _, class := range byFallingChance(order, row)[:topClasses] {
-					b.String(p.Classes[class])
+					b.Word(&labels[1+class])
 					b.Float(row[class])
 				}
 			}
-			b.String(rows.Sources[i].String())
+			b.Word(&sources[rows.Sources[i]])
 		}, err
 	}
 	scores := func(ids []uint32) ([]float32, error) {

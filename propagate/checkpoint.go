@@ -18,7 +18,7 @@ const (
 	checkpointEvery = time.Minute
 	// checkpointShare keeps checkpoints under 4% of a job's time.
 	checkpointShare = 25
-	// mostOnSignal is what can be copied in the time that a signal leaves.
+	// mostOnSignal is what can be read in the time that a signal leaves.
 	mostOnSignal = 1 << 30
 	journalFile  = "journal"
 )
@@ -90,12 +90,14 @@ func Remember[T any](c *Checkpoint, step string, compute func() (T, error)) (T, 
 		return result, err
 	}
 	c.Steps[step] = encode(&result)
-	if time.Now().Before(c.due) {
+	if !c.isDue() {
 		return result, nil
 	}
 	c.due = time.Now().Add(c.every)
 	return result, c.write()
 }
+
+func (c *Checkpoint) isDue() bool { return c != nil && !time.Now().Before(c.due) }
 
 type urgency bool
 
@@ -113,8 +115,7 @@ func (c *Checkpoint) save(ctx context.Context, state loopState, arrays []shard.S
 		cost += a.SaveCost()
 	}
 	switch {
-	case how == whenDue && start.Before(c.due),
-		how == onSignal && cost > mostOnSignal,
+	case how == onSignal && cost > mostOnSignal,
 		c.Loop.Name == state.Name && c.Loop.Round == state.Round && c.Loop.Files != nil:
 		return nil
 	case how == onSignal:

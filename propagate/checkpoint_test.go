@@ -29,8 +29,8 @@ func TestStoppedRunsResumeToTheSameBits(t *testing.T) {
 					first = round
 				}
 				switch {
-				case stop != nil && round == 2:
-					checkpoint.due = time.Now()
+				case stop != nil && round == 1:
+					checkpoint.due = time.Now() // so the next round is saved
 				case stop != nil && round == 4:
 					return false, stop(cancel)
 				}

@@ -64,7 +64,10 @@ func Iterate[N any](ctx context.Context, g *Graph, loop Loop, p Process[N]) (rou
 	stage := progress.Start(ctx, loop.Name, int64(loop.Rounds+1)*g.Ends())
 	defer stage.End()
 	stage.Add(int64(round) * g.Ends())
+	defer g.Space().ExpectSave(false)
 	for ; ; round++ {
+		due := loop.Checkpoint.isDue()
+		g.Space().ExpectSave(due)
 		if err := p.Begin(round); err != nil {
 			return round, err
 		}
@@ -75,6 +78,9 @@ func Iterate[N any](ctx context.Context, g *Graph, loop Loop, p Process[N]) (rou
 		}
 		if done, err := p.End(round); err != nil || done || round == loop.Rounds {
 			return round, err
+		}
+		if !due {
+			continue
 		}
 		if err := save(round, whenDue); err != nil {
 			return round, err

@@ -24,8 +24,8 @@ type array struct {
 	direct *os.File // the same file past the kernel's cache, or nil
 
 	mu sync.Mutex
-	// written holds the checksum of each write to the file, by offset, so that
-	// saving the array does not have to read it back.
+	// written holds the checksum of each write to the file, by offset, so that saving
+	// the array does not have to read it back. It is nil once a write has gone without.
 	written map[int64]Extent
 	// saved says that a checkpoint shares the file, which must then not change.
 	saved bool
@@ -68,7 +68,7 @@ func (a *array) newFile() (err error) {
 
 // renew prepares the array to be overwritten.
 func (a *array) renew() error {
-	clear(a.written)
+	a.written = map[int64]Extent{}
 	if !a.saved {
 		return nil
 	}
@@ -100,12 +100,19 @@ func (a *array) writeAt(b []byte, offset int64) error {
 	return err
 }
 
-// noteExtent keeps the checksum of a write to the file.
+// noteExtent keeps the checksum of a write to the file, if a save is expected.
 func (a *array) noteExtent(b []byte, offset int64) {
-	extent := Extent{offset, int64(len(b)), crc32.Checksum(b, castagnoli)}
+	extent := Extent{Offset: offset, Len: int64(len(b))}
+	if a.space.saving {
+		extent.Sum = crc32.Checksum(b, castagnoli)
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.written[offset] = extent
+	if !a.space.saving {
+		a.written = nil
+	} else if a.written != nil {
+		a.written[offset] = extent
+	}
 }
 
 func (a *array) closeFile() (err error) {

@@ -33,7 +33,7 @@ type State interface {
 	Save(ctx context.Context, path string) (Saved, error)
 	// Restore takes the contents from a saved file. If that fails, they are undefined.
 	Restore(ctx context.Context, path string, saved Saved) error
-	// SaveCost returns the bytes that Save expects to copy.
+	// SaveCost returns the bytes that Save expects to read.
 	SaveCost() int64
 }
 
@@ -43,7 +43,12 @@ var ErrStale = errors.New("the saved file does not match its description")
 // extentSize is the most that is read or written at once.
 const extentSize = 4 << 20
 
-func (a *array) SaveCost() int64 { return int64(len(a.mapped)) }
+func (a *array) SaveCost() int64 {
+	if len(a.written) > 0 {
+		return 0
+	}
+	return a.size
+}
 
 // Save only gives a file that is already on disk a name, where it can.
 func (a *array) Save(ctx context.Context, path string) (_ Saved, err error) {
@@ -75,11 +80,7 @@ func (a *array) Restore(ctx context.Context, path string, saved Saved) error {
 		return ErrStale
 	}
 	defer file.Close()
-	for _, extent := range saved.Extents {
-		if a.mapped == nil {
-			a.written[extent.Offset] = extent
-		}
-	}
+	a.written = nil
 	return a.space.verify(ctx, file, saved, a)
 }
 

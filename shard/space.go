@@ -14,6 +14,7 @@ type Space struct {
 	budget  budget.Budget
 	heap    int64
 	windows []*window
+	saving  bool
 
 	mu     sync.Mutex
 	room   int64 // bytes that arrays may still keep mapped
@@ -44,6 +45,10 @@ func (s *Space) Workers() int { return len(s.windows) }
 
 // Heap returns the bytes that callers may hold in ordinary slices.
 func (s *Space) Heap() int64 { return s.heap }
+
+// ExpectSave says whether arrays will be saved after the next sweep. Their checksums
+// are then taken as they are written, which would slow every sweep by a tenth.
+func (s *Space) ExpectSave(expected bool) { s.saving = expected }
 
 // Close frees every array of the space.
 func (s *Space) Close() error {

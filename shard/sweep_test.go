@@ -202,11 +202,17 @@ func flipByte(t *testing.T, path string) {
 func TestSavedMessagesOutliveLaterSweeps(t *testing.T) {
 	const nodes = 3000
 	arcs := testArcs(nodes, 20000)
-	for _, room := range []int64{0, 1 << 30} {
-		l, err := Build(t.Context(), testSpace(t, 2, room, 1<<20), arcs, Shape{nodes, 12, true})
+	for _, c := range []struct {
+		room           int64
+		expected, free bool
+	}{{0, true, true}, {0, false, false}, {1 << 30, true, false}} {
+		l, err := Build(t.Context(), testSpace(t, 2, c.room, 1<<20), arcs, Shape{nodes, 12, true})
 		must(t, err)
 		h, path := startHashing(t, l, 8), filepath.Join(t.TempDir(), "messages")
-		h.sweep(t, Send)
+		l.Space().ExpectSave(c.expected)
+		if h.sweep(t, Send); (h.SaveCost() == 0) != c.free {
+			t.Errorf("%+v: saving would read %d bytes", c, h.SaveCost())
+		}
 		saved, err := h.Save(t.Context(), path)
 		must(t, err)
 		h.sweep(t, Send|Receive, Send|Receive, Send|Receive)

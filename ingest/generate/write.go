@@ -53,6 +53,9 @@ func (w Writer) Write(ctx context.Context, b budget.Budget, t Table, path string
 	rows, columns := w.Graph.Nodes(), []table.Column{{Name: "node"}, {Name: "class"}}
 	if t == Edges {
 		rows, columns = w.Graph.Arcs(), []table.Column{{Name: "src"}, {Name: "dst"}}
+		if !w.Hosts {
+			columns[0].Type, columns[1].Type = table.Int, table.Int
+		}
 	}
 	out, err := table.Create(path, columns, table.NoHeader)
 	if err != nil {

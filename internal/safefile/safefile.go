@@ -29,10 +29,11 @@ const (
 
 // File is a file being written.
 type File struct {
-	file   *os.File
-	path   string // as the user gave it
-	target string // what the draft replaces; empty when writing in place
-	closed bool
+	file          *os.File
+	path          string // as the user gave it
+	target        string // what the draft replaces; empty when writing in place
+	closed        bool
+	size, retired int64 // the bytes written, and those of them that have left the cache
 }
 
 // Create starts a file. Nothing changes at path before Commit. Callers defer Discard.
@@ -126,7 +127,13 @@ func claim(draft string) (*os.File, error) {
 }
 
 func (f *File) Write(p []byte) (int, error) {
+	// A long file goes to the disk as it grows, and only its tail stays in the kernel's cache.
+	// So it displaces nothing there, reuses the same pages, and leaves Commit little to wait for.
+	const step, tail = 8 << 20, 48 << 20
 	n, err := f.file.Write(p)
+	for f.size += int64(n); err == nil && f.target != "" && f.size >= f.retired+tail; f.retired += step {
+		err = retire(f.file, f.retired, step)
+	}
 	return n, f.explain(err)
 }
 

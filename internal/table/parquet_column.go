@@ -1,6 +1,7 @@
 package table
 
 import (
+	"encoding/binary"
 	"errors"
 	"io"
 	"math"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+
+	"kith.example/kith.git/internal/name"
 )
 
 // parquetColumn is a cursor over the values of one column.
@@ -28,6 +31,7 @@ type parquetColumn struct {
 	ints    []int64
 	bytes   []byte
 	offsets []uint32
+	bare    bool    // no value among the bytes needs quotes
 	indexes []int32 // into offsets, if the page has a dictionary
 	widened []int64 // the memory of ints, where they are not the page's own
 
@@ -60,10 +64,22 @@ func (c *parquetColumn) appendValue(dst []byte, i int) []byte {
 		}
 		return c.render(dst, c.values[i])
 	}
+	return appendTSV(dst, c.text(i), true)
+}
+
+func (c *parquetColumn) text(i int) []byte {
 	if c.indexes != nil {
 		i = int(c.indexes[i])
 	}
-	return appendTSV(dst, c.bytes[c.offsets[i]:c.offsets[i+1]], true)
+	return c.bytes[c.offsets[i]:c.offsets[i+1]]
+}
+
+// appendShort is append, but quicker for up to eight bytes.
+func appendShort(dst, text []byte) []byte {
+	if len(text) <= 8 && cap(text) >= 8 {
+		return appendBytes(dst, binary.LittleEndian.Uint64(text[:8]), len(text))
+	}
+	return append(dst, text...)
 }
 
 // nextPage makes more values ready, or moves to a page that may have some.
@@ -77,7 +93,7 @@ func (c *parquetColumn) nextPage() (err error) {
 		}
 	}
 	parquet.Release(c.page)
-	c.page, c.reader, c.indexes, c.ints = nil, nil, nil, nil
+	c.page, c.reader, c.indexes, c.ints, c.bare = nil, nil, nil, nil, false
 	page, err := c.pages.ReadPage()
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
@@ -99,6 +115,7 @@ func (c *parquetColumn) nextPage() (err error) {
 	switch c.count = int(page.NumValues()); {
 	case c.kind == parquet.ByteArray:
 		c.bytes, c.offsets = data.ByteArray()
+		c.bare = name.PlainPrefix(c.bytes) == len(c.bytes)
 	case c.kind == parquet.Int32:
 		c.widened = widen(c.widened[:0], data.Int32(), c.indexes)
 		c.ints = c.widened

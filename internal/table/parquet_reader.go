@@ -194,6 +194,8 @@ func (p *parquetText) renderRows() error {
 		for i := range columns {
 			switch c := &columns[i]; {
 			case !c.wanted:
+			case c.bare:
+				text = appendShort(text, c.text(c.at+row))
 			case c.ints == nil:
 				text = c.appendValue(text, c.at+row)
 			case uint64(c.ints[c.at+row]) < 1e8:

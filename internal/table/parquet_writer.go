@@ -19,7 +19,7 @@ func newParquetWriter(out io.Writer, columns []Column) *parquet.GenericWriter[an
 	for _, c := range columns {
 		node := [...]parquet.Node{
 			Text: parquet.String(), Int: parquet.Leaf(parquet.Int64Type),
-			Float: parquet.Leaf(parquet.FloatType), Float64: parquet.Leaf(parquet.DoubleType),
+			Float: parquet.Leaf(parquet.FloatType),
 		}[c.Type]
 		// Plain values in version 1 pages under Snappy are what every reader knows.
 		node = parquet.Encoded(node, &parquet.Plain)

@@ -123,14 +123,14 @@ func FuzzCut(f *testing.F) {
 }
 
 func writeSample(t *testing.T, path string, threads int) []byte {
-	w, err := Create(path, []Column{{"node", Text}, {"count", Int}, {"a", Float}, {"b", Float64}}, WithHeader)
+	w, err := Create(path, []Column{{"node", Text}, {"count", Int}, {"a", Float}, {"b", Float}}, WithHeader)
 	must(t, err)
 	must(t, w.WriteBlocks(t.Context(), threads, 9, func(_, i int, b *Block) error {
 		for row := range 700 * (i % 3) {
 			b.String(fmt.Sprint("=n", i, "-", row))
 			b.Int(int64(-row))
 			b.Float(float32(math.NaN()))
-			b.Float64(0.1)
+			b.Float(0.1)
 		}
 		return nil
 	}))

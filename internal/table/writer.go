@@ -3,17 +3,14 @@ package table
 import (
 	"bytes"
 	"context"
-	"math"
 	"path/filepath"
 	"strings"
-	"unsafe"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 
 	"kith.example/kith.git/internal/fault"
-	"kith.example/kith.git/internal/name"
 	"kith.example/kith.git/internal/parallel"
 	"kith.example/kith.git/internal/safefile"
 )
@@ -23,10 +20,9 @@ type Type uint8
 
 // The types, each with the methods of Block that write it.
 const (
-	Text    Type = iota // Name, Text, String
-	Int                 // Int
-	Float               // Float
-	Float64             // Float64
+	Text  Type = iota // Name, Text, String, Word
+	Int               // Int
+	Float             // Float
 )
 
 // Column is a column of an output table.
@@ -145,125 +141,6 @@ func (w *Writer) Commit() error {
 
 // Discard drops the table, unless it was committed.
 func (w *Writer) Discard() { w.file.Discard() }
-
-// Block collects rows, cell by cell from left to right. One goroutine uses it at a time.
-type Block struct {
-	w            *Writer
-	column       int
-	text, packed []byte
-	scratch      []byte
-	gzip         *gzip.Writer
-	zstd         *zstd.Encoder
-	group        *rowGroup
-}
-
-// NewBlock returns an empty block.
-func (w *Writer) NewBlock() *Block {
-	b := &Block{w: w}
-	if w.parquet != nil {
-		b.group = newRowGroup(w.parquet, len(w.columns))
-	}
-	return b
-}
-
-// open returns the text so far, ready for the next value.
-func (b *Block) open() []byte {
-	if b.w.keys != nil {
-		return append(b.text, b.w.keys[b.column]...)
-	}
-	return b.text
-}
-
-// close takes the text back with the value in it.
-func (b *Block) close(text []byte) {
-	end := b.w.separator
-	if b.column++; b.column == len(b.w.columns) {
-		b.column, end = 0, '\n'
-		if b.w.keys != nil {
-			text = append(text, '}')
-		}
-	}
-	text = append(text, end)
-	b.text = text
-}
-
-// Name adds name i of a list, as text.
-func (b *Block) Name(list *name.List, i int) {
-	switch r := list.Refs[i]; {
-	case !r.IsNumber():
-		b.Text(list.Bytes(r))
-	case b.group != nil || b.w.keys != nil:
-		b.scratch = AppendUint(b.scratch[:0], uint64(r))
-		b.Text(b.scratch)
-	default:
-		b.close(AppendUint(b.text, uint64(r)))
-	}
-}
-
-// Names adds every name of a list, which fill whole rows.
-func (b *Block) Names(list *name.List) {
-	if b.group == nil && b.w.keys == nil && len(b.w.columns) == 2 && len(list.Text) == 0 {
-		b.text = appendPairs(b.text, list.Refs, b.w.separator)
-		return
-	}
-	for i := range list.Refs {
-		b.Name(list, i)
-	}
-}
-
-// Text adds a text cell.
-func (b *Block) Text(text []byte) {
-	if b.group != nil {
-		b.group.addText(text)
-		return
-	}
-	b.close(b.w.appendText(b.open(), text, b.column == 0))
-}
-
-// String is Text for a string.
-func (b *Block) String(text string) { b.Text(unsafe.Slice(unsafe.StringData(text), len(text))) }
-
-// Int adds a whole number.
-func (b *Block) Int(n int64) {
-	if b.group != nil {
-		b.group.add(parquet.Int64Value(n))
-		return
-	}
-	b.close(appendInt(b.open(), n))
-}
-
-// Float adds a number with seven significant digits. In text, a value that is
-// not finite is missing: an empty cell, or JSON's null.
-func (b *Block) Float(v float32) {
-	switch {
-	case b.group != nil:
-		b.group.add(parquet.FloatValue(v))
-	case v >= -math.MaxFloat32 && v <= math.MaxFloat32:
-		b.close(appendFloat(b.open(), v))
-	default:
-		b.missing()
-	}
-}
-
-// Float64 adds a number with as many digits as it takes to read it back.
-func (b *Block) Float64(v float64) {
-	switch {
-	case b.group != nil:
-		b.group.add(parquet.DoubleValue(v))
-	case math.Abs(v) <= math.MaxFloat64:
-		b.close(appendFloat64(b.open(), v))
-	default:
-		b.missing()
-	}
-}
-
-func (b *Block) missing() {
-	text := b.open()
-	if b.w.keys != nil {
-		text = append(text, "null"...)
-	}
-	b.close(text)
-}
 
 // Seal compresses the rows so far. It is the part of Append that workers can do at once.
 func (b *Block) Seal() error {
