@@ -4,98 +4,77 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
-	"sync/atomic"
 
 	"kith.example/kith.git/eval"
 	"kith.example/kith.git/internal/exact"
 	"kith.example/kith.git/internal/name"
+	"kith.example/kith.git/internal/progress"
 	"kith.example/kith.git/propagate"
 	"kith.example/kith.git/propagate/links"
 	"kith.example/kith.git/shard"
 )
 
 const (
-	// enoughLinks pass a label on. More add nothing, since hubs link to all classes.
-	enoughLinks = 10
+	// coverHops is how far a label covers the nodes around it.
+	coverHops = 3
+	// enoughNeed caps what a node's neighbourhood counts for, since hubs link to all classes.
+	enoughNeed = 8
 	// halfDoubt is the number of labels at which doubt counts as its square root.
 	// A fit to few labels is misled if they are all hard cases, and a fit to many is not.
 	halfDoubt = 500
+	// luck is the power of a random factor, which spreads the choice among nodes that are about as good.
+	luck = 0.1
 )
 
-// Gains says how much the label of each unlabelled node would teach.
-//
-// The nodes of the highest gain are much alike, and the fit takes labels for a
-// sample of the graph. So nodes are drawn at random, with chances that grow as
-// the cube of the gain, and each predicted class gets its share of the draws.
+var bothWays = links.Hop{Sides: []links.Side{links.BothWays}}
+
+// Gains says how much the label of each node would teach. A node's cover is the
+// chance that a short walk from it meets a label. Its need is its doubt times
+// (1 - cover)^2. Its gain is its own need and its neighbours', times (1 - cover)^4.
 type Gains struct {
-	// A row holds the gain, from 0 to 1, and the node's rank in the draw: the higher, the sooner.
-	shard.Column[float32]
-	shares []int64 // of the classes, in units of 1/whole of a node
+	shard.Column[float32] // from 0 to 1, times a node's luck
+	*Task
+	degrees *propagate.Degrees
+	traits  shard.Column[trait]
 }
+
+type trait struct{ doubt, luck float32 }
 
 // Gains judges the probabilities that read fills in for a tile.
-func (t *Task) Gains(ctx context.Context, read func(first uint32, p []float32) error) (_ Gains, err error) {
-	g, k := t.Graph, len(t.Evidence.Classes)
-	reach, err := t.reaches(ctx)
-	if err != nil {
-		return Gains{}, err
-	}
-	defer func() { err = errors.Join(err, reach.Close()) }()
-	gains := Gains{shares: make([]int64, k)}
-	if gains.Column, err = shard.NewColumn[float32](g.Layout, 2); err != nil {
-		return gains, err
-	}
-	labels := float64(propagate.Total(t.Evidence.Given))
-	eachTile := func(visit func(tile *shard.Tile, gain []float64, p []float32) error) error {
-		return g.EachTile(ctx, func(tile *shard.Tile) error {
-			gain, p := make([]float64, tile.Len), make([]float32, tile.Len*k)
-			if err := read(uint32(tile.First), p); err != nil {
-				return err
-			}
-			for v, r := range reach.Read(tile) {
-				if r > 0 {
-					gain[v] = float64(r) * exact.Pow(doubt(p[v*k:][:k]), labels/(labels+halfDoubt))
+func (t *Task) Gains(ctx context.Context, read func(first uint32, p []float32) error) (_ *Gains, err error) {
+	g, k, labels := &Gains{Task: t}, len(t.Evidence.Classes), float64(propagate.Total(t.Evidence.Given))
+	var errs [3]error
+	g.degrees, errs[0] = t.Graph.Degrees(ctx)
+	g.Column, errs[1] = shard.NewColumn[float32](t.Graph.Layout, 1)
+	g.traits, errs[2] = shard.NewColumn[trait](t.Graph.Layout, 1)
+	err = cmp.Or(errs[:]...)
+	if err == nil {
+		err = t.Graph.EachTile(ctx, func(tile *shard.Tile) error {
+			traits, p, hashes := g.traits.Write(tile), make([]float32, tile.Len*k), make([]uint64, tile.Len)
+			err := errors.Join(read(uint32(tile.First), p), t.Snapshot.Hashes(uint32(tile.First), hashes))
+			for v, fact := range t.Evidence.Facts.Read(tile) {
+				if traits[v] = (trait{}); fact.Flags&propagate.Live != 0 {
+					draw := (float64(name.HashNumber((hashes[v]^t.Seed)>>1)>>12) + 0.5) / (1 << 52)
+					traits[v] = trait{float32(exact.Pow(doubt(p[v*k:][:k]), labels/(labels+halfDoubt))), float32(exact.Pow(-exact.Log2(draw), -luck))}
 				}
 			}
-			return visit(tile, gain, p)
+			return err
 		})
 	}
-
-	const unit = 1 << 30
-	totals := make([]int64, k) // of the cubes, by predicted class
-	err = eachTile(func(_ *shard.Tile, gain []float64, p []float32) error {
-		cubes, shares := make([]int64, k), make([]int64, k)
-		for v, x := range gain {
-			for class := 0; class < k && x > 0; class++ {
-				shares[class] += int64(p[v*k+class] * whole)
-			}
-			cubes[eval.Likeliest(p[v*k:][:k])] += int64(x * x * x * unit)
-		}
-		for class := range k {
-			atomic.AddInt64(&totals[class], cubes[class])
-			atomic.AddInt64(&gains.shares[class], shares[class])
-		}
-		return nil
-	})
 	if err != nil {
-		return gains, err
+		return nil, err
 	}
-	return gains, eachTile(func(tile *shard.Tile, gain []float64, p []float32) error {
-		rows, hashes := gains.Write(tile), make([]uint64, tile.Len)
-		err := t.Snapshot.Hashes(uint32(tile.First), hashes)
-		for v, x := range gain {
-			class := eval.Likeliest(p[v*k:][:k])
-			// Dividing by an exponential draw ranks the nodes as drawing them one by one would.
-			wait := -exact.Log2((float64(name.HashNumber((hashes[v]^t.Seed)>>1)>>12) + 0.5) / (1 << 52))
-			rows[2*v], rows[2*v+1] = float32(x), float32(x*x*x*float64(gains.shares[class]+1)/float64(totals[class]+1)/wait)
-		}
-		return err
-	})
+	return g, g.update(ctx, nil)
 }
+
+// Close frees the columns. Closing their space does that too.
+func (g *Gains) Close() error { return errors.Join(g.Column.Close(), g.traits.Close()) }
 
 // doubt is one where the two likeliest classes tie, and falls towards zero as one leads.
 func doubt(p []float32) float64 {
+	// Summing the others keeps a doubt that is too small to take from one.
 	best, second, others := eval.Likeliest(p), float32(0), float32(leastChance)
 	for class, chance := range p {
 		if class != best {
@@ -105,61 +84,111 @@ func doubt(p []float32) float64 {
 	return min(float64(second+others), 1)
 }
 
-// reaches returns how far a new label would carry from each node, from 0 to 1: it
-// needs some links, and neighbours that no label has reached yet. It is 0 only for
-// nodes that have a label or are gone.
-func (t *Task) reaches(ctx context.Context) (reach shard.Column[float32], err error) {
-	g, hop := t.Graph, links.Hop{Sides: []links.Side{links.BothWays}}
-	degrees, err := g.Degrees(ctx)
-	if err != nil {
-		return reach, err
+// cover returns each node's cover, as if some more nodes had labels.
+func (g *Gains) cover(ctx context.Context, chosen []uint32) (cover shard.Column[float32], err error) {
+	if cover, err = shard.NewColumn[float32](g.Graph.Layout, 1); err != nil {
+		return cover, err
 	}
-	if reach, err = shard.NewColumn[float32](g.Layout, 1); err != nil {
-		return reach, err
-	}
-	err = g.EachTile(ctx, func(tile *shard.Tile) error {
-		labelled := reach.Write(tile)
-		for v, fact := range t.Evidence.Facts.Read(tile) {
-			labelled[v] = float32(count(fact.Flags&propagate.Labelled != 0))
-		}
-		return nil
-	})
-	if err != nil {
-		return reach, err
-	}
-	near, err := hop.Means(ctx, g, reach)
-	if err != nil {
-		return reach, err
-	}
-	far, err := hop.Means(ctx, g, near)
-	if err != nil {
-		return reach, err
-	}
-	err = g.EachTile(ctx, func(tile *shard.Tile) error {
-		rows, oneHop, twoHops, linked := reach.Write(tile), near.Read(tile), far.Read(tile), degrees.Total.Read(tile)
-		for v, fact := range t.Evidence.Facts.Read(tile) {
-			switch covered := oneHop[v] + oneHop[v] + twoHops[v]; {
-			case fact.Flags&(propagate.Live|propagate.Labelled) != propagate.Live:
-				rows[v] = 0
-			case linked[v] == 0:
-				rows[v] = 0.5 / enoughLinks
-			default:
-				rows[v] = float32(min(linked[v], enoughLinks)) / enoughLinks * max(1-covered, 0.05)
+	fill := func(around shard.Column[float32]) error {
+		return g.Graph.EachTile(ctx, func(tile *shard.Tile) error {
+			means, rows := around.Read(tile), cover.Write(tile)
+			for v, fact := range g.Evidence.Facts.Read(tile) {
+				switch {
+				case fact.Flags&propagate.Labelled != 0:
+					rows[v] = 1
+				case present(means[v]):
+					rows[v] = min(means[v], 1)
+				default:
+					rows[v] = 0
+				}
 			}
+			for _, id := range chosen {
+				if v := int(id) - tile.First; v >= 0 && v < tile.Len {
+					rows[v] = 1
+				}
+			}
+			return nil
+		})
+	}
+	err = fill(cover) // which is all zeros
+	for hop := 0; hop < coverHops && err == nil; hop++ {
+		var around shard.Column[float32]
+		if around, err = bothWays.Means(ctx, g.Graph, cover); err == nil {
+			err = errors.Join(fill(around), around.Close())
 		}
-		return nil
-	})
-	return reach, errors.Join(err, near.Close(), far.Close())
+	}
+	return cover, err
 }
 
-// InTurn takes the predicted classes of nodes in the order of the draw. It returns
-// the order in which every start of the list has each class's share, as far as there are nodes.
-func (g Gains) InTurn(classes []int) (order []int) {
-	drawn, due := make([]float64, len(g.shares)), make([]float64, len(classes))
-	for i, class := range classes {
-		order, due[i] = append(order, i), (drawn[class]+0.5)/float64(g.shares[class]+1)
-		drawn[class]++
+// update works out the gains, as if some more nodes had labels.
+func (g *Gains) update(ctx context.Context, chosen []uint32) error {
+	ctx = progress.With(ctx, nil)
+	cover, err := g.cover(ctx, chosen)
+	if err != nil {
+		return err
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(due[a], due[b]) })
-	return order
+	// Each node shares its need out among its neighbours.
+	err = g.Graph.EachTile(ctx, func(tile *shard.Tile) error {
+		shares, traits, degrees := g.Write(tile), g.traits.Read(tile), g.degrees.Total.Read(tile)
+		for v, c := range cover.Read(tile) {
+			shares[v] = (1 - c) * (1 - c) * traits[v].doubt / float32(math.Sqrt(float64(max(degrees[v], 1))))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	needs, err := bothWays.Sums(ctx, g.Graph, g.Column)
+	if err != nil {
+		return err
+	}
+	err = g.Graph.EachTile(ctx, func(tile *shard.Tile) error {
+		gains, traits, around := g.Write(tile), g.traits.Read(tile), needs.Read(tile)
+		for v, c := range cover.Read(tile) {
+			open := (1 - c) * (1 - c)
+			gains[v] = min(float32(open*traits[v].doubt)+around[v], enoughNeed) / enoughNeed * open * open * traits[v].luck
+		}
+		return nil
+	})
+	return errors.Join(err, cover.Close(), needs.Close())
+}
+
+// Choice is a place in a list of candidates, and the gain of that node when it was chosen.
+type Choice struct {
+	Place int
+	Gain  float32
+}
+
+// Choose picks n candidates, a few at a time. Each pick covers its surroundings, so
+// the next go elsewhere. In a larger graph picks seldom meet, and more go at once.
+func (g *Gains) Choose(ctx context.Context, candidates []uint32, n int) (choices []Choice, err error) {
+	n = min(n, len(candidates))
+	stage := progress.Start(ctx, "choose nodes", int64(n))
+	defer stage.End()
+	left := make([]Choice, len(candidates))
+	for place := range left {
+		left[place].Place = place
+	}
+	for chosen := []uint32(nil); len(chosen) < n; {
+		if chosen != nil {
+			if err := g.update(ctx, chosen); err != nil {
+				return nil, err
+			}
+		}
+		gains, err := g.Pick(nil, 0, candidates)
+		if err != nil {
+			return nil, err
+		}
+		for i := range left {
+			left[i].Gain = gains[left[i].Place]
+		}
+		slices.SortStableFunc(left, func(a, b Choice) int { return cmp.Compare(b.Gain, a.Gain) })
+		atOnce := min(max(1+int(g.Graph.Ends()>>20), len(chosen)/8), n-len(chosen))
+		for _, c := range left[:atOnce] {
+			choices, chosen = append(choices, c), append(chosen, candidates[c.Place])
+		}
+		left = left[atOnce:]
+		stage.Add(int64(atOnce))
+	}
+	return choices, nil
 }

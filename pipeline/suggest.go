@@ -42,7 +42,7 @@ type Suggestion struct {
 	// Predicted is the node's likeliest class, without its label if it has one.
 	Predicted   string  `json:"predicted"`
 	Probability float32 `json:"probability"`
-	// Score is the gain from an unlabelled node, from 0 to 1, and
+	// Score is the gain from an unlabelled node as a share of the largest, and
 	// for a disputed one the probability that its label is wrong.
 	Score float32 `json:"score"`
 }
@@ -166,17 +166,18 @@ func (a adviser) unlabelled(ctx context.Context) ([]Suggestion, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A fixed number is drawn, so that a shorter list is the start of a longer one.
-	top, err := a.highest(ctx, 2*mostListed, gains.Column, func(_ propagate.Fact, row []float32) float32 {
-		if row[0] == 0 {
+	// Their number is fixed, so that a shorter list is the start of a longer one.
+	const candidates = 4 * mostListed
+	top, err := a.highest(ctx, candidates, gains.Column, func(fact propagate.Fact, gain []float32) float32 {
+		if fact.Flags&propagate.Labelled != 0 {
 			return -1
 		}
-		return row[1]
+		return gain[0]
 	})
 	if err != nil {
 		return nil, err
 	}
-	rows, err := gains.Pick(nil, 0, top.ids)
+	choices, err := gains.Choose(ctx, top.ids, a.Top)
 	if err != nil {
 		return nil, err
 	}
@@ -185,16 +186,10 @@ func (a adviser) unlabelled(ctx context.Context) ([]Suggestion, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := len(a.run.Record.Classes)
-	chances, classes := make([][]float32, len(top.ids)), make([]int, len(top.ids))
-	for i, id := range top.ids {
-		row, _ := slices.BinarySearch(rising, id)
-		chances[i] = p[row*k:][:k]
-		classes[i] = eval.Likeliest(chances[i])
-	}
-	list := []Suggestion{}
-	for _, i := range gains.InTurn(classes)[:min(a.Top, len(classes))] {
-		list = append(list, a.suggestion(top.names.At(i), chances[i], rows[2*i]))
+	list, k := []Suggestion{}, len(a.run.Record.Classes)
+	for _, c := range choices {
+		row, _ := slices.BinarySearch(rising, top.ids[c.Place])
+		list = append(list, a.suggestion(top.names.At(c.Place), p[row*k:][:k], c.Gain/cmp.Or(choices[0].Gain, 1)))
 	}
 	return list, gains.Close()
 }

@@ -135,13 +135,13 @@ func paperCases() []benchmark {
 func archiveCases() []benchmark {
 	cases := []benchmark{
 		input("generated.warc.gz", `"$BENCH" crawl {3000} > generated.warc.gz`),
-		input("wikipedia.warc.gz", "cat $(printf \"$DATA/warc/whirlwind.warc.gz %.0s\" $(seq {1000})) > wikipedia.warc.gz"),
+		input("wikipedia.warc.gz", "cat $(printf \"$DATA/warc/whirlwind.warc.gz %.0s\" $(seq {4000})) > wikipedia.warc.gz"),
 		input("pages", "kith extract {generated.warc.gz} --out pages"),
 		job("ingest --crawl, 30,000 pages", "kith ingest --store out --crawl {pages}", "{30000}", reading("{pages}/*")),
 		job("extract, a crawl of 2008", "kith extract $DATA/warc/archive-org-2008.warc.gz --out out", "", reading("$DATA/warc/archive-org-2008.warc.gz")),
 		job("extract, WAT", "kith extract $DATA/warc/whirlwind.warc.wat.gz --out out", "", nil),
 	}
-	for _, a := range []struct{ name, pages, needs string }{{"wikipedia", "{1000}", " # from $DATA"}, {"generated", "{30000}", ""}} {
+	for _, a := range []struct{ name, pages, needs string }{{"wikipedia", "{4000}", " # from $DATA"}, {"generated", "{30000}", ""}} {
 		file, one := "{"+a.name+".warc.gz}", "extract, "+a.name+" pages, one core"
 		cases = append(cases,
 			job(one, "GOMAXPROCS=1 kith extract --threads 1 --out out "+file+a.needs, a.pages, reading(file), timesLimit(10)),

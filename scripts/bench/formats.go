@@ -21,8 +21,6 @@ func formatCases() []benchmark {
 		ingest("zstd parts", "{tsv.zst}/*", "", arcs, plusY(0.5, "text parts")),
 		ingest("gzip parts", "{tsv.gz}/*", "", arcs, plusY(0.8, "text parts")),
 		ingest("Parquet parts", "{parquet}/*", "", arcs, plusY(0.5, "text parts")),
-		input("strings", "mkdir strings; for i in 1 2 3 4 5 6 7 8; do rm -rf out; kith ingest --store out --edges {tsv}/$i.tsv; kith export --store out -o strings/$i.parquet; done"),
-		ingest("Parquet parts, ids as strings", "{strings}/*", "", arcs, plusY(0.5, "text parts")),
 		ingest("host names", "{hosts.tsv}", "", arcs, inY(6)),
 
 		input("some", "kith generate --nodes {2e5} --arcs "+some+" --out some"),
