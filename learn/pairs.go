@@ -58,17 +58,12 @@ func (p *pairs) labelledLinks() (links int64) {
 }
 
 func (p *pairs) add(other *pairs) {
-	add := func(sums, more []int64) {
-		for i, x := range more {
-			sums[i] += x
-		}
-	}
 	for t, ends := range other.Ends {
-		add(p.ends(t), ends)
+		propagate.AddTo(p.ends(t), ends)
 	}
-	add(p.Checked, other.Checked)
-	add(p.Believed, other.Believed)
-	add(p.Favoured, other.Favoured)
+	propagate.AddTo(p.Checked, other.Checked)
+	propagate.AddTo(p.Believed, other.Believed)
+	propagate.AddTo(p.Favoured, other.Favoured)
 	p.Paths, p.Agreeing = p.Paths+other.Paths, p.Agreeing+other.Agreeing
 }
 

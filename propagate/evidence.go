@@ -123,10 +123,10 @@ func (c *Census) count(fact Fact, probabilities []float32) {
 
 func (c *Census) add(other Census) {
 	c.Nodes, c.Blank, c.SoftPriors = c.Nodes+other.Nodes, c.Blank+other.Blank, c.SoftPriors+other.SoftPriors
-	addTo(c.Given, other.Given)
-	addTo(c.Assumed, other.Assumed)
-	addTo(c.Hard, other.Hard)
-	addTo(c.softSums, other.softSums)
+	AddTo(c.Given, other.Given)
+	AddTo(c.Assumed, other.Assumed)
+	AddTo(c.Hard, other.Hard)
+	AddTo(c.softSums, other.softSums)
 }
 
 // SoftTotals returns the sum of the soft priors' probabilities for each class.
@@ -146,7 +146,8 @@ func Total(counts []int64) (total int64) {
 	return total
 }
 
-func addTo(sums, more []int64) {
+// AddTo adds some counts to others.
+func AddTo(sums, more []int64) {
 	for i, x := range more {
 		sums[i] += x
 	}

@@ -34,9 +34,9 @@ func newReading(in *inference) *reading {
 
 // take moves another reading into r.
 func (r *reading) take(other *reading) {
-	addTo(r.senders, other.senders)
-	addTo(r.confusion, other.confusion)
-	addTo(r.sketch[:], other.sketch[:])
+	AddTo(r.senders, other.senders)
+	AddTo(r.confusion, other.confusion)
+	AddTo(r.sketch[:], other.sketch[:])
 	r.moved, r.change = r.moved+other.moved, max(r.change, other.change)
 	clear(other.senders)
 	clear(other.confusion)

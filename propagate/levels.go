@@ -109,8 +109,8 @@ func (in *inference) histogram(ctx context.Context) ([]analysis.Evidence, error)
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		addTo(counts[:], tileCounts[:])
-		addTo(sums[:], tileSums[:])
+		AddTo(counts[:], tileCounts[:])
+		AddTo(sums[:], tileSums[:])
 		return nil
 	})
 	var bins []analysis.Evidence

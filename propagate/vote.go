@@ -79,7 +79,7 @@ func (in *inference) firstVotes(ctx context.Context) (model.Matrix, error) {
 	})
 	total := make([]int64, k*k)
 	for _, s := range sums {
-		addTo(total, s)
+		AddTo(total, s)
 	}
 	confusion := make(model.Matrix, k)
 	for class := range confusion {

@@ -31,7 +31,7 @@ type parquetColumn struct {
 	ints    []int64
 	bytes   []byte
 	offsets []uint32
-	bare    bool    // no value among the bytes needs quotes
+	bare    bool    // all bytes are plain, as in name.PlainPrefix
 	indexes []int32 // into offsets, if the page has a dictionary
 	widened []int64 // the memory of ints, where they are not the page's own
 
@@ -74,12 +74,12 @@ func (c *parquetColumn) text(i int) []byte {
 	return c.bytes[c.offsets[i]:c.offsets[i+1]]
 }
 
-// appendShort is append, but quicker for up to eight bytes.
-func appendShort(dst, text []byte) []byte {
-	if len(text) <= 8 && cap(text) >= 8 {
-		return appendBytes(dst, binary.LittleEndian.Uint64(text[:8]), len(text))
+// appendPlain is appendTSV for a text of plain bytes, and quicker for a short one.
+func appendPlain(dst, text []byte) []byte {
+	if len(text) == 0 || len(text) > 8 || cap(text) < 8 || text[0]-'0' > 9 && text[0]-'a' > 25 {
+		return appendTSV(dst, text, true)
 	}
-	return append(dst, text...)
+	return appendBytes(dst, binary.LittleEndian.Uint64(text[:8]), len(text))
 }
 
 // nextPage makes more values ready, or moves to a page that may have some.

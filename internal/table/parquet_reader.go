@@ -195,7 +195,7 @@ func (p *parquetText) renderRows() error {
 			switch c := &columns[i]; {
 			case !c.wanted:
 			case c.bare:
-				text = appendShort(text, c.text(c.at+row))
+				text = appendPlain(text, c.text(c.at+row))
 			case c.ints == nil:
 				text = c.appendValue(text, c.at+row)
 			case uint64(c.ints[c.at+row]) < 1e8:

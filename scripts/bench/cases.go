@@ -44,6 +44,17 @@ func slowRound(name, command string, t traffic, targets ...target) benchmark {
 	return c
 }
 
+// wideRound is the mean round of one long run. Mapping gigabytes of buffers takes so
+// uneven a time that the difference between two runs says little.
+func wideRound(name, command string, t traffic, targets ...target) []benchmark {
+	const rounds = 40
+	whole := job(fmt.Sprint(rounds, " times: ", name), fmt.Sprint(command, " --tolerance 0 --rounds ", rounds), arcs, nil)
+	whole.twice = true
+	one := whole.stage(name, "pass messages", rounds, targets...)
+	one.limit = t.inMemory
+	return []benchmark{whole, one}
+}
+
 func job(name, run, rows string, over limit, targets ...target) benchmark {
 	return benchmark{name: name, run: run, rows: rows, limit: over, targets: targets}
 }
@@ -90,15 +101,16 @@ func classCases() []benchmark {
 	const bp = "kith propagate --store {eight} --method bp" + briefly
 	// The graph is piped in, since only its store is needed.
 	eight := piped{nodes: nodes, arcs: arcs, flags: "--classes 8"}
-	return []benchmark{
+	return slices.Concat([]benchmark{
 		input("eight", "kith run --store eight --edges "+eight.table("edges")+" --priors "+eight.table("priors")+" --method smp --rounds 1"+paperModel+briefly),
 		input("eight.json", "kith generate --classes 8 --nodes 2e4 --label-share 0.3 --out k8; kith run --edges k8/edges.tsv --priors k8/priors.tsv --labels k8/labels.tsv --method bp --save-model eight.json -o out.tsv"),
 		input("k256", "kith generate --classes 256 --nodes {1e5} --arcs {1e6} --out k256"),
-		slowRound("BP round, 8 classes", bp+paperModel, messages(8*32), inY(1./4)),
-		slowRound("BP round, 8 classes, fitted to a smaller graph", bp+" --model {eight.json}", messages(8*32), inY(1./2)),
-		slowRound("SMP round, 8 classes", "kith propagate --store {eight} --method smp"+paperModel+briefly, messages(3), inY(1./8)),
 		job("3 rounds of BP, 256 classes, 1M arcs", "kith run --edges {k256}/edges.tsv --priors {k256}/priors.tsv --method bp --rounds 3 --top-classes 1 -o out.tsv --memory 256MiB"+paperModel, "{1e6}", writing),
-	}
+	},
+		wideRound("BP round, 8 classes", bp+paperModel, messages(8*32), inY(1./4)),
+		wideRound("BP round, 8 classes, fitted to a smaller graph", bp+" --model {eight.json}", messages(8*32), inY(1./2)),
+		wideRound("SMP round, 8 classes", "kith propagate --store {eight} --method smp"+paperModel+briefly, messages(3), inY(1./8)),
+	)
 }
 
 // nightlyCases change 1% of the arcs of a web-like graph between host names.

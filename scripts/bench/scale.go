@@ -40,23 +40,30 @@ func (g piped) passes(name, method string, rounds int, over limit, targets ...ta
 	return []benchmark{whole, round}
 }
 
-// first is the first propagate on the store, which lays the graph out and writes all labels.
-func (g piped) first(over limit, targets ...target) []benchmark {
-	const rounds = 3
-	whole := g.step("layout, 3 SMP rounds and all labels", fmt.Sprint("propagate --method smp --tolerance 0 --keep 1 -o out.tsv --rounds ", rounds, paperModel), targets...)
+// firstRun is the first propagate on a store, which lays the graph out and writes all labels.
+type firstRun struct{ whole, layout, round, output benchmark }
+
+func (g piped) first(rounds int, over limit, targets ...target) firstRun {
+	name := fmt.Sprintf("layout, %d SMP rounds and all labels", rounds)
+	whole := g.step(name, fmt.Sprint("propagate --method smp --tolerance 0 --keep 1 -o out.tsv --rounds ", rounds, paperModel), targets...)
 	whole.setup = "rm -rf {" + g.store + "}/cache"
-	round := whole.stage("SMP round, "+g.name, "pass messages", rounds)
-	round.limit = over
-	return []benchmark{whole, whole.stage("layout, "+g.name, "lay out the graph", 1), round, whole.stage("output, "+g.name, "write out.tsv", 1)}
+	f := firstRun{whole, whole.stage("layout, "+g.name, "lay out the graph", 1),
+		whole.stage("SMP round, "+g.name, "pass messages", float64(rounds)), whole.stage("output, "+g.name, "write out.tsv", 1)}
+	f.round.limit, f.output.rows = over, g.nodes
+	return f
 }
 
+func (f firstRun) cases() []benchmark { return []benchmark{f.whole, f.layout, f.round, f.output} }
+
 // stages are the cases of a graph, each within a multiple of another graph's time for each row.
-func (g piped) stages(factor float64, usual piped, rows string) []benchmark {
-	cases := slices.Concat([]benchmark{g.ingest()}, g.first(messages(1).inMemory), g.passes("BP", "bp", 3, messages(32).inMemory))
+// It takes some rounds to outweigh the first two, in which the kernel finds pages for the buffers.
+func (g piped) stages(rounds int, factor float64, usual piped, rows string) []benchmark {
+	first := g.first(rounds, messages(1).inMemory)
+	cases := slices.Concat([]benchmark{g.ingest()}, first.cases(), g.passes("BP", "bp", rounds, messages(32).inMemory))
 	for i := range cases {
 		c := &cases[i]
-		if c.rows = rows; strings.HasPrefix(c.name, "output") {
-			c.rows = g.nodes
+		if c.name != first.output.name {
+			c.rows = rows
 		}
 		if g != usual {
 			c.targets = want(times(factor, strings.TrimSuffix(c.name, g.name)+usual.name))
@@ -71,9 +78,9 @@ func (g piped) onDisk() []benchmark {
 	// The bytes that a round reads show only in the difference between two runs.
 	round := g.step("BP round", "propagate --method bp"+paperModel+briefly+eachRound, timesLimit(2), bp.readsAtMost(1.15))
 	round.rounds, round.limit = [2]int{1, 7}, bp.onDisk
-	smp := g.first(messages(1).onDisk, errorAsPredicted(3, g.table("truth")))
-	smp[2].targets = want(times(1./3, bpRound))
-	return slices.Concat([]benchmark{g.ingest(), smp[0], smp[1], smp[3], round, smp[2]},
+	smp := g.first(3, messages(1).onDisk, errorAsPredicted(3, g.table("truth")))
+	smp.round.targets = want(times(1./3, bpRound))
+	return slices.Concat([]benchmark{g.ingest(), smp.whole, smp.layout, smp.output, round, smp.round},
 		g.passes("4-bit", "quantized --bits 4", 4, messages(4).onDisk, times(1/2.5, bpRound)))
 }
 
@@ -90,15 +97,15 @@ func scaleSections() []section {
 		past32  = piped{"4.4B arcs", "past32", "{170e6}", "{4.4e9}", "", 2048}
 		crawl   = piped{"6.3B arcs", "crawl", "{247e6}", "{6.3e9}", "", 2048}
 	)
-	// Graphs of another mean degree are compared by their arcs and nodes together.
+	// Graphs with about as many nodes as arcs are compared by their nodes, and those of host names by both together.
 	return []section{
 		{title: "Billion", disk: 42e9, ballast: true, cases: billion.onDisk()},
-		{title: "Growth", disk: 18e9, cases: slices.Concat(small.stages(0, small, small.arcs), large.stages(1.5, small, large.arcs))},
-		{title: "Usual", disk: 3e9, cases: slices.Concat(usual.stages(0, usual, "{44e6}"), named.stages(0, named, "{30e6}"))},
-		{title: "Sparse", disk: 42e9, cases: sparse.stages(3, usual, "{550e6}")},
-		{title: "Hub", disk: 10e9, cases: hub.stages(3, usual, "{102e6}")},
-		{title: "Names", disk: 14e9, cases: hosts.stages(3, named, "{150e6}")},
-		{title: "Past 2^32", disk: 52e9, cases: append([]benchmark{past32.ingest()}, past32.first(messages(1).onDisk)...)},
-		{title: "Common Crawl's size", disk: 70e9, cases: append([]benchmark{crawl.ingest()}, crawl.first(messages(1).onDisk)...)},
+		{title: "Growth", disk: 18e9, cases: slices.Concat(small.stages(20, 0, small, small.arcs), large.stages(20, 1.5, small, large.arcs))},
+		{title: "Usual", disk: 3e9, cases: slices.Concat(usual.stages(5, 0, usual, usual.nodes), named.stages(5, 0, named, "{30e6}"))},
+		{title: "Sparse", disk: 42e9, cases: sparse.stages(5, 3, usual, sparse.nodes)},
+		{title: "Hub", disk: 10e9, cases: hub.stages(5, 3, usual, hub.nodes)},
+		{title: "Names", disk: 14e9, cases: hosts.stages(5, 3, named, "{150e6}")},
+		{title: "Past 2^32", disk: 52e9, cases: append([]benchmark{past32.ingest()}, past32.first(3, messages(1).onDisk).cases()...)},
+		{title: "Common Crawl's size", disk: 70e9, cases: append([]benchmark{crawl.ingest()}, crawl.first(3, messages(1).onDisk).cases()...)},
 	}
 }
