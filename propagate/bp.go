@@ -76,11 +76,14 @@ func (n *pairNodes) Recycle(nodes int) {
 	sparePairNodes.Put(n)
 }
 
-func (n *pairNodes) collect(t *shard.Tile, heard []float32) {
-	for v, sum := range n.sums[:t.Len] {
+func (n *pairNodes) collect(_ *shard.Tile, heard []float32) { takeSums(heard, n.sums[:len(heard)]) }
+
+// takeSums turns sums of messages into bits, and leaves zeros.
+func takeSums(heard []float32, sums []int64) {
+	for v, sum := range sums[:len(heard)] {
 		heard[v] = float32(sum) / vec.Unit
 	}
-	clear(n.sums[:t.Len])
+	clear(sums)
 }
 
 func (n *pairNodes) load(tile settled) {

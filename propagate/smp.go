@@ -12,39 +12,31 @@ type bitCoder struct {
 	*levelCode
 	tallies []vec.Tally                // by group
 	choices [][vec.TileSize]vec.Choice // by group
+	sums    []int64
 	zeros   []byte
 }
 
 func newBitCoder(c *levelCode) *bitCoder {
 	return &bitCoder{
 		levelCode: c, tallies: make([]vec.Tally, len(c.groups)), choices: make([][vec.TileSize]vec.Choice, len(c.groups)),
-		zeros: make([]byte, vec.TileSize/8),
+		sums: make([]int64, c.in.graph.TileSize()), zeros: make([]byte, vec.TileSize/8),
 	}
 }
 
 func (c *bitCoder) Receive(run shard.Run, in []byte) { c.tallies[c.group[run.Type]].Count(run.At, in) }
 
 func (c *bitCoder) collect(t *shard.Tile, heard []float32) {
-	if len(c.groups) == 1 {
-		tally, zero, one := &c.tallies[0], int64(c.values[0][0]), int64(c.values[0][1])
-		for v, degree := range c.in.degrees.Total.Read(t)[:len(heard)] {
-			heard[v] = float32(worth(tally, v, degree, zero, one)) / vec.Unit
-		}
-		return
+	degrees, sums := [][]uint32{c.in.degrees.Total.Read(t)}, c.sums[:len(heard)]
+	if len(c.groups) != 1 {
+		degrees = c.in.degrees.ByType(t)
 	}
-	degrees := c.in.degrees.ByType(t)
-	for v := range heard {
-		var sum int64
-		for group, plane := range degrees {
-			sum += worth(&c.tallies[group], v, plane[v], int64(c.values[group][0]), int64(c.values[group][1]))
+	for group, plane := range degrees {
+		tally, zero, one := &c.tallies[group], int64(c.values[group][0]), int64(c.values[group][1])
+		for v, degree := range plane[:len(sums)] {
+			sums[v] += zero*int64(degree) + (one-zero)*tally.Take(uint16(v), degree)
 		}
-		heard[v] = float32(sum) / vec.Unit
 	}
-}
-
-// worth adds up the values of the bits that a node has received.
-func worth(tally *vec.Tally, v int, degree uint32, zero, one int64) int64 {
-	return zero*int64(degree) + (one-zero)*tally.Take(uint16(v), degree)
+	takeSums(heard, sums)
 }
 
 func (c *bitCoder) load(tile settled) {

@@ -62,6 +62,7 @@ func (w Writer) Write(ctx context.Context, b budget.Budget, t Table, path string
 		return err
 	}
 	defer out.Discard()
+	out.KeepCached()
 	stage := progress.Start(ctx, "generate "+string(t), rows)
 	defer stage.End()
 	workers := max(1, min(b.Threads, int(b.Working()/workerMemory)))

@@ -29,6 +29,10 @@ const (
 
 // File is a file being written.
 type File struct {
+	// KeepCached suits a file that is about to be read. Otherwise only the tail of a long one
+	// stays in the kernel's cache, so that it displaces nothing and Commit has little to wait for.
+	KeepCached bool
+
 	file          *os.File
 	path          string // as the user gave it
 	target        string // what the draft replaces; empty when writing in place
@@ -127,11 +131,9 @@ func claim(draft string) (*os.File, error) {
 }
 
 func (f *File) Write(p []byte) (int, error) {
-	// A long file goes to the disk as it grows, and only its tail stays in the kernel's cache.
-	// So it displaces nothing there, reuses the same pages, and leaves Commit little to wait for.
 	const step, tail = 8 << 20, 48 << 20
 	n, err := f.file.Write(p)
-	for f.size += int64(n); err == nil && f.target != "" && f.size >= f.retired+tail; f.retired += step {
+	for f.size += int64(n); err == nil && f.target != "" && !f.KeepCached && f.size >= f.retired+tail; f.retired += step {
 		err = retire(f.file, f.retired, step)
 	}
 	return n, f.explain(err)

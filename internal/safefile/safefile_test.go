@@ -1,6 +1,7 @@
 package safefile_test
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -87,5 +88,15 @@ func TestAPipeIsWrittenInPlace(t *testing.T) {
 func TestAFolderIsNoTarget(t *testing.T) {
 	if _, err := safefile.Create(t.TempDir()); fault.KindOf(err) != fault.Usage {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLongFileIsWhole(t *testing.T) {
+	path, want := filepath.Join(t.TempDir(), "long"), bytes.Repeat([]byte("0123456"), 10<<20)
+	if err := safefile.WriteFile(path, want); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := os.ReadFile(path); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("%d bytes came back as %d: %v", len(want), len(got), err)
 	}
 }

@@ -98,6 +98,9 @@ func Create(path string, columns []Column, header Header) (*Writer, error) {
 	return w, nil
 }
 
+// KeepCached says that the table is about to be read.
+func (w *Writer) KeepCached() { w.file.KeepCached = true }
+
 // WriteBlocks appends n blocks in order. Workers fill and compress them at once.
 func (w *Writer) WriteBlocks(ctx context.Context, workers, n int, fill func(worker, i int, b *Block) error) error {
 	blocks := make([]*Block, workers)

@@ -34,13 +34,13 @@ func input(file, run string) benchmark { return benchmark{makes: file, run: run}
 
 // round is the time of one round of a command on 40 million arcs.
 func round(name, command string, t traffic, targets ...target) benchmark {
-	return benchmark{name: name, run: command + eachRound, rounds: [2]int{5, 25}, twice: true, rows: arcs, limit: t.inMemory, targets: targets}
+	return benchmark{name: name, run: command + eachRound, rounds: [2]int{5, 85}, twice: true, rows: arcs, limit: t.inMemory, targets: targets}
 }
 
 // slowRound is a round that shows above the noise with fewer of them.
 func slowRound(name, command string, t traffic, targets ...target) benchmark {
 	c := round(name, command, t, targets...)
-	c.rounds = [2]int{2, 14}
+	c.rounds = [2]int{5, 55}
 	return c
 }
 
