@@ -78,10 +78,24 @@ func (g piped) onDisk() []benchmark {
 	// The bytes that a round reads show only in the difference between two runs.
 	round := g.step("BP round", "propagate --method bp"+paperModel+briefly+eachRound, timesLimit(2), bp.readsAtMost(1.15))
 	round.rounds, round.limit = [2]int{1, 7}, bp.onDisk
-	smp := g.first(3, messages(1).onDisk, errorAsPredicted(3, g.table("truth")))
+	smp := g.first(3, messages(1).onDisk, errorAsPredicted(3, 20, g.table("truth")))
 	smp.round.targets = want(times(1./3, bpRound))
 	return slices.Concat([]benchmark{g.ingest(), smp.whole, smp.layout, smp.output, round, smp.round},
 		g.passes("4-bit", "quantized --bits 4", 4, messages(4).onDisk, times(1/2.5, bpRound)))
+}
+
+// largest is one run in a temporary store, which spares the disk a kept run. It writes the labels of some nodes.
+func (g piped) largest(degree float64) []benchmark {
+	const some, rounds = "{1e7}", 2
+	whole := benchmark{name: "run, " + g.name, rows: g.arcs, run: fmt.Sprintf(
+		"kith run --memory %dMiB --edges %s --priors %s --method smp --tolerance 0 --rounds %d %s --nodes <(seq 0 $((%s - 1))) -o out.tsv",
+		g.memory, g.table("edges"), g.table("priors"), rounds, paperModel, some)}
+	whole.targets = want(errorAsPredicted(rounds, degree, "<(head -n "+some+" "+g.table("truth")+")"))
+	cases := []benchmark{whole, whole.stage("SMP round, "+g.name, "pass messages", rounds)}
+	for _, stage := range []string{"reading edges", "sorting links", "lay out the graph"} {
+		cases = append(cases, whole.stage(stage+", "+g.name, stage, 1))
+	}
+	return cases
 }
 
 func scaleSections() []section {
@@ -94,7 +108,6 @@ func scaleSections() []section {
 		hub     = piped{"a hub of 50M", "hub", "{51e6}", "{1e6}", "--hub {50e6}", 1024}
 		hosts   = piped{"50M host names", "hosts", "{50e6}", "{100e6}", "--host-names", 1024}
 		billion = piped{"1B arcs", "billion", "{100e6}", "{1e9}", "", 1024}
-		past32  = piped{"4.4B arcs", "past32", "{170e6}", "{4.4e9}", "", 2048}
 		crawl   = piped{"6.3B arcs", "crawl", "{247e6}", "{6.3e9}", "", 2048}
 	)
 	// Graphs with about as many nodes as arcs are compared by their nodes, and those of host names by both together.
@@ -105,7 +118,6 @@ func scaleSections() []section {
 		{title: "Sparse", disk: 42e9, cases: sparse.stages(5, 3, usual, sparse.nodes)},
 		{title: "Hub", disk: 10e9, cases: hub.stages(5, 3, usual, hub.nodes)},
 		{title: "Names", disk: 14e9, cases: hosts.stages(5, 3, named, "{150e6}")},
-		{title: "Past 2^32", disk: 52e9, cases: append([]benchmark{past32.ingest()}, past32.first(3, messages(1).onDisk).cases()...)},
-		{title: "Common Crawl's size", disk: 70e9, cases: append([]benchmark{crawl.ingest()}, crawl.first(3, messages(1).onDisk).cases()...)},
+		{title: "Common Crawl's size", disk: 60e9, cases: crawl.largest(2 * 6.3e9 / 247e6)},
 	}
 }

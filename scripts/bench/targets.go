@@ -116,11 +116,11 @@ func errorAtMost(most float64, truth string) target {
 	}
 }
 
-// errorAsPredicted compares out.tsv with the analysis of so many rounds of SMP on the default random graph.
-func errorAsPredicted(rounds int, truth string) target {
+// errorAsPredicted compares out.tsv with the analysis of so many rounds of SMP on a random graph of some mean degree.
+func errorAsPredicted(rounds int, degree float64, truth string) target {
 	return func(b *bench, _ *result) (verdict, error) {
 		var predicted []float64
-		if err := b.figure(fmt.Sprint("kith analyze --json --rounds ", rounds), "node_error", &predicted); err != nil {
+		if err := b.figure(fmt.Sprint("kith analyze --json --rounds ", rounds, " --degree ", degree), "node_error", &predicted); err != nil {
 			return verdict{}, err
 		}
 		wrong, err := b.nodeError(truth)
