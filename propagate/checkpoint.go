@@ -90,14 +90,14 @@ func Remember[T any](c *Checkpoint, step string, compute func() (T, error)) (T, 
 		return result, err
 	}
 	c.Steps[step] = encode(&result)
-	if !c.isDue() {
+	if !c.dueWithin(0) {
 		return result, nil
 	}
 	c.due = time.Now().Add(c.every)
 	return result, c.write()
 }
 
-func (c *Checkpoint) isDue() bool { return c != nil && !time.Now().Before(c.due) }
+func (c *Checkpoint) dueWithin(d time.Duration) bool { return c != nil && time.Until(c.due) <= d }
 
 type urgency bool
 
@@ -121,6 +121,7 @@ func (c *Checkpoint) save(ctx context.Context, state loopState, arrays []shard.S
 	case how == onSignal:
 		ctx = context.WithoutCancel(ctx)
 	}
+	defer progress.Start(ctx, "take a checkpoint", 0).End()
 	for i, a := range arrays {
 		file := fmt.Sprintf("%d-%d", start.UnixNano(), i)
 		saved, err := a.Save(ctx, filepath.Join(c.dir, file))

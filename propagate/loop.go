@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"time"
 
 	"kith.example/kith.git/internal/progress"
 	"kith.example/kith.git/internal/vec"
@@ -65,9 +66,10 @@ func Iterate[N any](ctx context.Context, g *Graph, loop Loop, p Process[N]) (rou
 	defer stage.End()
 	stage.Add(int64(round) * g.Ends())
 	defer g.Space().ExpectSave(false)
-	for ; ; round++ {
-		due := loop.Checkpoint.isDue()
-		g.Space().ExpectSave(due)
+	for began := time.Now(); ; round++ {
+		expected := loop.Checkpoint.dueWithin(time.Since(began)) // if this round is as long as the last
+		began = time.Now()
+		g.Space().ExpectSave(expected)
 		if err := p.Begin(round); err != nil {
 			return round, err
 		}
@@ -79,7 +81,7 @@ func Iterate[N any](ctx context.Context, g *Graph, loop Loop, p Process[N]) (rou
 		if done, err := p.End(round); err != nil || done || round == loop.Rounds {
 			return round, err
 		}
-		if !due {
+		if !expected || !loop.Checkpoint.dueWithin(0) {
 			continue
 		}
 		if err := save(round, whenDue); err != nil {
