@@ -43,9 +43,30 @@ func (s *Survey) count(n int64, format string, args ...any) {
 }
 
 func (s *Survey) share(part float64, all int64, format string, args ...any) {
+	s.shareWithin(shareSlack, part, all, fmt.Sprintf(format, args...))
+}
+
+func (s *Survey) shareWithin(slack, part float64, all int64, name string) {
 	if n := float64(all); all >= leastSurveyed {
 		p := part / n
-		s.Gauges = append(s.Gauges, Gauge{fmt.Sprintf(format, args...), p, max(shareSlack, 2*math.Sqrt(max(p*(1-p), 0)/n))})
+		s.Gauges = append(s.Gauges, Gauge{name, p, max(slack, 2*math.Sqrt(max(p*(1-p), 0)/n))})
+	}
+}
+
+// homophily gauges how often the neighbours of each sign show its class. Noisy priors
+// agree little more than chance has them do, so the slack is a part of that excess.
+func (s *Survey) homophily(ends []int64, classes []string, linkType string) {
+	k := len(classes)
+	showing := make([]int64, 2*k) // the neighbours of all nodes
+	for row := range slices.Chunk(ends, 2*k+1) {
+		propagate.AddTo(showing, row[:2*k])
+	}
+	for sign := range 2 * k {
+		c, row := sign%k, ends[sign*(2*k+1):][:2*k]
+		agreeing, all := float64(row[c]+row[k+c]), propagate.Total(row)
+		excess := agreeing/float64(max(all, 1)) - float64(showing[c]+showing[k+c])/float64(max(propagate.Total(showing), 1))
+		s.shareWithin(min(shareSlack, countSlack*math.Abs(excess)), agreeing, all,
+			fmt.Sprintf("the homophily of %s links at nodes %s %s", linkType, [...]string{"labelled", "guessed to be"}[sign/k], classes[c]))
 	}
 }
 
@@ -108,11 +129,7 @@ func (t *Task) takeSurvey(ctx context.Context, features bool) (*Survey, error) {
 		if s.share(float64(n), ends, "the share of %s links", name); float64(n) < shareSlack*float64(ends) {
 			continue
 		}
-		for sign := range 2 * k {
-			c, row := sign%k, p.Ends[i][sign*p.signs():][:2*k]
-			s.share(float64(row[c]+row[k+c]), propagate.Total(row), "the homophily of %s links at nodes %s %s",
-				name, [...]string{"labelled", "guessed to be"}[sign/k], e.Classes[c])
-		}
+		s.homophily(p.Ends[i], e.Classes, name)
 	}
 	if features {
 		err = t.surveyFeatures(ctx, s)

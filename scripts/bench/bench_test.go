@@ -55,7 +55,7 @@ func TestInputsAreMadeOnceAndFailuresStayInTheirRows(t *testing.T) {
 		}
 	}
 	log, err := os.ReadFile(filepath.Join(b.work, "log"))
-	if want := "250\n" + strings.Repeat("--rounds 5 --tolerance 0\n--rounds 25 --tolerance 0\n", 2); err != nil || string(log) != want {
+	if want := "250\n" + strings.Repeat("--rounds 5 --tolerance 0\n--rounds 85 --tolerance 0\n", 2); err != nil || string(log) != want {
 		t.Errorf("the commands were %q (%v), want %q", log, err, want)
 	}
 }
