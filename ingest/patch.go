@@ -185,7 +185,7 @@ func (p *patcher) merge(part *storedPart, i int) error {
 			}
 			part.read = true
 		}
-		if at += firstFrom(part.Keys[at:], p.pair); at < len(part.Keys) && part.Keys[at].Pair() == p.pair {
+		if at += curve.UpTo(part.Keys[at:], p.pair); at < len(part.Keys) && part.Keys[at].Pair() == p.pair {
 			if p.before = part.WeightsOf(at); p.losing {
 				part.ends[at] = [2]uint32{math.MaxUint32, math.MaxUint32}
 			}
@@ -199,18 +199,6 @@ func (p *patcher) merge(part *storedPart, i int) error {
 			}
 		}
 	}
-}
-
-// firstFrom returns the place of the first key from a pair on, which is mostly near.
-func firstFrom(keys []curve.Key, pair curve.Key) (at int) {
-	const stride = 16
-	for at+stride < len(keys) && keys[at+stride] < pair {
-		at += stride
-	}
-	for at < len(keys) && keys[at] < pair {
-		at++
-	}
-	return at
 }
 
 func (p *patcher) flush() error {

@@ -108,6 +108,8 @@ type Task struct {
 	Model      *model.Model // nil to fit one
 	Checkpoint *propagate.Checkpoint
 	Traced     bool // the beliefs of the result are to have a trace
+	// CourseRounds is as in propagate.Trace, for an answer that comes straight from beliefs.
+	CourseRounds int
 }
 
 // Result is what a method found.

@@ -54,7 +54,7 @@ func (t *Task) pass(ctx context.Context, code propagate.Code) (*Result, error) {
 func (t *Task) passUnder(ctx context.Context, result *Result, code propagate.Code) (*Result, error) {
 	rounds, chosen := t.rounds(result.Model)
 	beliefs, err := propagate.Infer(ctx, t.Graph, t.Evidence, propagate.Settings{
-		Model: result.Model, Code: code, Rounds: rounds, Tolerance: t.Tolerance, Checkpoint: t.Checkpoint, Trace: t.newTrace(),
+		Model: result.Model, Code: code, Rounds: rounds, Tolerance: t.Tolerance, Checkpoint: t.Checkpoint, Trace: t.newTrace(t.CourseRounds),
 	})
 	if err != nil {
 		return nil, err
@@ -65,11 +65,11 @@ func (t *Task) passUnder(ctx context.Context, result *Result, code propagate.Cod
 	return result, err
 }
 
-func (t *Task) newTrace() *propagate.Trace {
+func (t *Task) newTrace(courseRounds int) *propagate.Trace {
 	if !t.Traced {
 		return nil
 	}
-	return new(propagate.Trace)
+	return &propagate.Trace{CourseRounds: courseRounds}
 }
 
 // rounds returns the most rounds to run, and whether the model chose that number.

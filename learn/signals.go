@@ -208,7 +208,7 @@ func (s *stacker) beliefs(ctx context.Context, _ *stage, v view) (_ []block, err
 	rounds, _ := s.rounds(m)
 	settings := propagate.Settings{Model: m, Code: propagate.BP, Rounds: rounds, Tolerance: s.Tolerance, Hidden: v.hidden}
 	if v.hidden.Nodes == nil && s.trace == nil {
-		s.trace = s.newTrace()
+		s.trace = s.newTrace(0)
 		settings.Trace = s.trace
 	}
 	b, err := propagate.Infer(ctx, s.Graph, v.Evidence, settings)

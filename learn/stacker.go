@@ -236,7 +236,7 @@ func (s *stacker) answer(ctx context.Context, st *stage) (_ *propagate.Predictio
 			switch {
 			case featureless && linked[node] == 0 && facts[node].Flags&propagate.SoftPrior != 0:
 				copy(p[node*k:][:k], priors[node*k:])
-			case !informed[node] && !slices.ContainsFunc(row[features:], present):
+			case informed[node] == 0 && !slices.ContainsFunc(row[features:], present):
 				sources[node] = propagate.NoEvidence
 				for class, share := range s.stack.Shares {
 					p[node*k+class] = float32(share)

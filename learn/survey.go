@@ -55,14 +55,14 @@ func (s *Survey) shareWithin(slack, part float64, all int64, name string) {
 
 // homophily gauges how often the neighbours of each sign show its class. Noisy priors
 // agree little more than chance has them do, so the slack is a part of that excess.
-func (s *Survey) homophily(ends []int64, classes []string, linkType string) {
+func (s *Survey) homophily(ends []int64, signs int, classes []string, linkType string) {
 	k := len(classes)
 	showing := make([]int64, 2*k) // the neighbours of all nodes
-	for row := range slices.Chunk(ends, 2*k+1) {
+	for row := range slices.Chunk(ends, signs) {
 		propagate.AddTo(showing, row[:2*k])
 	}
 	for sign := range 2 * k {
-		c, row := sign%k, ends[sign*(2*k+1):][:2*k]
+		c, row := sign%k, ends[sign*signs:][:2*k]
 		agreeing, all := float64(row[c]+row[k+c]), propagate.Total(row)
 		excess := agreeing/float64(max(all, 1)) - float64(showing[c]+showing[k+c])/float64(max(propagate.Total(showing), 1))
 		s.shareWithin(min(shareSlack, countSlack*math.Abs(excess)), agreeing, all,
@@ -129,7 +129,7 @@ func (t *Task) takeSurvey(ctx context.Context, features bool) (*Survey, error) {
 		if s.share(float64(n), ends, "the share of %s links", name); float64(n) < shareSlack*float64(ends) {
 			continue
 		}
-		s.homophily(p.Ends[i], e.Classes, name)
+		s.homophily(p.Ends[i], p.signs(), e.Classes, name)
 	}
 	if features {
 		err = t.surveyFeatures(ctx, s)

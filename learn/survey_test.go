@@ -8,7 +8,7 @@ func TestFaintHomophilyIsWatchedClosely(t *testing.T) {
 		same, other, s := 1000*agreeing, 1000*(1000-agreeing), new(Survey)
 		ends := make([]int64, 25)
 		ends[2*5+2], ends[2*5+3], ends[3*5+2], ends[3*5+3] = same, other, other, same
-		s.homophily(ends, []string{"normal", "spam"}, "out")
+		s.homophily(ends, 5, []string{"normal", "spam"}, "out")
 		return s
 	}
 	for agreeing, drifted := range map[int64]bool{530: false, 528: false, 526: true} {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"kith.example/kith.git/eval"
+	"kith.example/kith.git/propagate"
 	"kith.example/kith.git/propagate/model"
 )
 
@@ -34,15 +35,28 @@ func (t *Task) Drift(ctx context.Context, l Learned, earlier Report) (string, er
 	return l.Survey.drift(today), nil
 }
 
-// Reapply labels the graph under an earlier run's model, and fits nothing.
-//
-// Messages start from today's evidence alone. Beliefs that go round a cycle
-// keep each other up, so a start from the earlier run's would hold on to a label
-// that has been withdrawn.
-func (t *Task) Reapply(ctx context.Context, m Method, l Learned, earlier Report) (r *Result, err error) {
-	run := func(t *Task, ctx context.Context) (*Result, error) { return m.Run(ctx, t.under(l.Model, earlier)) }
-	if earlier.TooGood != nil && l.Model.Stack == nil {
-		r, err = t.wary(ctx, run) // what is held back later needs the stand-ins
+// Reapply labels the whole graph under an earlier run's model, and fits nothing.
+func (t *Task) Reapply(ctx context.Context, m Method, l Learned, earlier Report) (*Result, error) {
+	return t.inherit(ctx, l, earlier, l.Model.Stack == nil, func(t *Task, ctx context.Context) (*Result, error) {
+		return m.Run(ctx, t.under(l.Model, earlier))
+	})
+}
+
+// Resume is Reapply for beliefs that were revised from the earlier run's. The task's
+// graph may be bare, unless labels are to be held back later.
+func (t *Task) Resume(ctx context.Context, b *propagate.Beliefs, l Learned, earlier Report, holdsBack bool) (*Result, error) {
+	return t.inherit(ctx, l, earlier, holdsBack, func(_ *Task, ctx context.Context) (_ *Result, err error) {
+		r := &Result{Report: earlier, Beliefs: b}
+		r.Predictions, err = b.Predict(ctx)
+		return r, err
+	})
+}
+
+// inherit gives a result the fit of an earlier run. What is held back later needs
+// stand-ins for priors that were too good.
+func (t *Task) inherit(ctx context.Context, l Learned, earlier Report, standIns bool, run func(*Task, context.Context) (*Result, error)) (r *Result, err error) {
+	if earlier.TooGood != nil && standIns {
+		r, err = t.wary(ctx, run)
 	} else {
 		r, err = run(t, ctx)
 	}

@@ -19,6 +19,9 @@ type engine struct {
 	*propagate.Graph
 	store    *held
 	snapshot *store.Snapshot
+	stored   propagate.StoredGraph
+	bare     bool  // until layOut
+	spare    int64 // bytes of disk that the computation leaves free
 }
 
 // demand is what a computation asks of the engine.
@@ -26,6 +29,7 @@ type demand struct {
 	width    int  // sums that its kernels keep for each node
 	bits     int  // of its largest message
 	weighted bool // whether it needs the weights of arcs
+	bare     bool // whether it may do without the edges
 	// instead names a cheaper way, given the most bits that the disk has room for.
 	instead func(bits int) string
 }
@@ -40,28 +44,44 @@ func (h *held) openEngine(ctx context.Context, d demand) (*engine, error) {
 	if !h.Temporary() {
 		stored.CacheDir = h.CacheDir()
 	}
-	space := shard.NewSpace(h.budget)
-	err := h.checkDisk(space, stored, d)
+	e, space := &engine{store: h, snapshot: s, stored: stored, bare: d.bare}, shard.NewSpace(h.budget)
+	var err error
+	switch e.spare, err = h.spareDisk(space, stored, d); {
+	case err != nil:
+	case d.bare:
+		e.Graph, err = stored.Bare(ctx, space)
+	default:
+		e.Graph, err = stored.Open(ctx, space)
+	}
 	if err != nil {
 		return nil, errors.Join(err, space.Close())
 	}
-	graph, err := stored.Open(ctx, space)
-	if err != nil {
-		return nil, errors.Join(err, space.Close())
+	return e, nil
+}
+
+// layOut gives a bare graph its edges.
+func (e *engine) layOut(ctx context.Context) error {
+	if !e.bare {
+		return nil
 	}
-	return &engine{graph, h, s}, nil
+	graph, err := e.stored.Open(ctx, e.Space())
+	if err == nil {
+		e.Graph, e.bare = graph, false
+	}
+	return err
 }
 
 func (e *engine) close() { _ = e.Space().Close() } // nothing in it outlasts the job
 
-func (h *held) checkDisk(space *shard.Space, stored propagate.StoredGraph, d demand) error {
+// spareDisk returns the bytes that a demand leaves free, or refuses it.
+func (h *held) spareDisk(space *shard.Space, stored propagate.StoredGraph, d demand) (int64, error) {
 	free, err := budget.FreeDisk(h.budget.TempDir)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	needs := func(bits int) int64 { return stored.Disk(space, bits) }
 	if needs(d.bits) <= free {
-		return nil
+		return free - needs(d.bits), nil
 	}
 	advice := "free some, or name a larger disk with --temp-dir"
 	for bits := d.bits - 1; bits > 0 && d.instead != nil; bits-- {
@@ -70,7 +90,7 @@ func (h *held) checkDisk(space *shard.Space, stored propagate.StoredGraph, d dem
 			break
 		}
 	}
-	return fmt.Errorf("this needs about %s of disk in %s, which has %s free; %s", budget.Size(needs(d.bits)), h.budget.TempDir, budget.Size(free), advice)
+	return 0, fmt.Errorf("this needs about %s of disk in %s, which has %s free; %s", budget.Size(needs(d.bits)), h.budget.TempDir, budget.Size(free), advice)
 }
 
 // checkpoint opens the checkpoint of a verb with some settings, or returns nil

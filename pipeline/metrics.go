@@ -106,6 +106,11 @@ func (m *Metrics) propagated(s PropagateSummary) {
 		m.gauge("run_auc", "AUC on held-back labels.", float64(s.AUC))
 	}
 	if w := s.Warm; w != nil {
+		worked := s.Nodes
+		if w.Revised != nil {
+			worked = int64(w.Revised.Nodes)
+		}
+		m.gauge("run_worked_nodes", "Nodes that the run worked on; all, unless it revised the last.", float64(worked))
 		m.gauge("run_model_of_run", "The run that fitted the model; this one's own number after a refit.", float64(cmp.Or(w.FittedIn, s.Run)))
 	}
 	for class, nodes := range s.Labelled {

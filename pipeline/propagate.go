@@ -99,20 +99,30 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	if task.Model, err = o.Model.Resolve(classes); err != nil {
 		return summary, err
 	}
+	settings, err := history.NewSettings(method.Name, o.Learning, task.Model)
+	if err != nil {
+		return summary, err
+	}
+	from := new(start)
+	if o.Warm {
+		if from, err = warmStart(task.Snapshot, settings); err != nil {
+			return summary, err
+		}
+	}
+	bits := method.Bits(o.Learning, len(classes))
 	e, err := h.openEngine(ctx, demand{
-		width: propagate.Width(len(classes)), bits: method.Bits(o.Learning, len(classes)),
+		width: propagate.Width(len(classes)), bits: bits, bare: from.course != nil,
 		instead: func(bits int) string { return learn.MethodOf(bits, len(classes)) },
 	})
 	if err != nil {
 		return summary, err
 	}
 	defer e.close()
-	task.Graph = e.Graph
-	if task.Evidence, err = propagate.StoredEvidence(ctx, e.Graph, e.snapshot); err != nil {
-		return summary, err
+	// Who packs messages to save room pays for a course only with warm runs.
+	if o.Warm || bits >= propagate.BP.Bits(len(classes)) {
+		task.CourseRounds = e.stored.CourseRounds(e.spare)
 	}
-	settings, err := history.NewSettings(method.Name, o.Learning, task.Model)
-	if err != nil {
+	if task.Evidence, err = propagate.StoredEvidence(ctx, e.Graph, e.snapshot); err != nil {
 		return summary, err
 	}
 	key, err := json.Marshal(settings)
@@ -125,10 +135,11 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	}
 	defer func() { err = errors.Join(err, task.Checkpoint.Close(err == nil || fault.KindOf(err) == fault.Gate)) }()
 
-	run, err := e.label(ctx, method, task, settings, o)
+	run, err := e.label(ctx, method, task, from, o)
 	if err != nil {
 		return summary, err
 	}
+	run.Record.Settings = settings
 	if err := e.DropMessages(); err != nil { // the files to be written can use the room
 		return summary, err
 	}
@@ -136,8 +147,8 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 }
 
 // label makes a run.
-func (e *engine) label(ctx context.Context, method learn.Method, task *learn.Task, settings history.Settings, o PropagateOptions) (run history.Fresh, err error) {
-	a, err := e.solve(ctx, method, task, settings, o.Warm)
+func (e *engine) label(ctx context.Context, method learn.Method, task *learn.Task, from *start, o PropagateOptions) (run history.Fresh, err error) {
+	a, err := e.solve(ctx, method, task, from, o.Gates.MinAUC != nil || o.Decision.MinPrecision != nil)
 	if err != nil {
 		return run, err
 	}
@@ -160,10 +171,16 @@ func (e *engine) label(ctx context.Context, method learn.Method, task *learn.Tas
 		return run, err
 	}
 	record := history.Record{
-		Settings: settings, Report: a.Report, Classes: classes, Positive: positive, Labels: labels.Counts, AUC: auc, Warm: a.warm,
+		Report: a.Report, Classes: classes, Positive: positive, Labels: labels.Counts, AUC: auc,
 		Inputs: history.Inputs{Nodes: task.Evidence.Nodes, Arcs: e.snapshot.LayerCounts(store.Links).Arcs, Files: ingest.FilesOf(e.snapshot)},
 	}
 	run = history.Fresh{Record: record, Learned: a.learned, Labels: labels, Beliefs: a.Beliefs, Trace: a.Trace()}
+	if o.Warm {
+		run.Record.Warm = &from.Warm
+	}
+	if from.Revised != nil {
+		run.Revised = from.last
+	}
 	if task.Traced {
 		run.Reasons, err = a.Reasons(ctx)
 	}

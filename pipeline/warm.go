@@ -4,27 +4,101 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"kith.example/kith.git/internal/progress"
 	"kith.example/kith.git/learn"
 	"kith.example/kith.git/pipeline/history"
+	"kith.example/kith.git/propagate"
+	"kith.example/kith.git/store"
 )
 
 // answer is what a method found, and what that leaves for the next run.
 type answer struct {
 	*learn.Result
 	learned learn.Learned
-	warm    *history.Warm
 }
 
-// solve runs a method. If warm, it takes the model of the last published run
-// wherever that still fits.
-func (e *engine) solve(ctx context.Context, method learn.Method, task *learn.Task, settings history.Settings, warm bool) (a answer, err error) {
-	if warm {
-		if a, err = e.solveWarm(ctx, method, task, settings); err != nil || a.Result != nil {
-			return a, err
+// start is what a warm run takes from the last published one, and its account of that.
+type start struct {
+	history.Warm
+	last    *history.Run // nil if it takes nothing
+	learned learn.Learned
+	report  learn.Report
+	course  *propagate.Past // nil unless the run may be revised
+}
+
+// warmStart finds what the baseline has for a run with some settings.
+func warmStart(s *store.Snapshot, settings history.Settings) (*start, error) {
+	cold := func(format string, args ...any) (*start, error) {
+		return &start{Warm: history.Warm{Cold: fmt.Sprintf(format, args...)}}, nil
+	}
+	last, err := history.Baseline(s)
+	switch {
+	case err != nil:
+		return nil, err
+	case last == nil:
+		return cold("no run has been published yet")
+	case !sameJSON(last.Record.Settings, settings):
+		return cold("run %d had another method or other options", last.Number)
+	}
+	from := &start{last: last, report: last.Record.Report}
+	if from.learned, err = last.Learned(); err != nil {
+		return nil, err
+	}
+	if settings.Model == "" {
+		if from.learned.Survey == nil {
+			return cold("run %d has no fit that is worth reusing", last.Number)
 		}
+		if from.FittedIn = last.Number; last.Record.Warm != nil && last.Record.Warm.FittedIn > 0 {
+			from.FittedIn = last.Record.Warm.FittedIn
+		}
+		if from.report.Fit.Sample, err = last.Sample(); err != nil {
+			return nil, err
+		}
+	}
+	switch from.course, err = last.Course(); {
+	case from.course == nil:
+		from.Whole = fmt.Sprintf("run %d kept no course of its messages", last.Number)
+	case from.report.Training != nil && !s.SameFeatures(last.Inputs):
+		from.course, from.Whole = nil, "the features have changed"
+	}
+	return from, err
+}
+
+func sameJSON(a, b history.Settings) bool {
+	x, _ := json.Marshal(a) // both have been marshalled before
+	y, _ := json.Marshal(b)
+	return bytes.Equal(x, y)
+}
+
+// solve takes the cheapest way to an answer that a start allows: it revises the last
+// run, or applies its model to the whole graph, or runs the method afresh.
+func (e *engine) solve(ctx context.Context, method learn.Method, task *learn.Task, from *start, holdsBack bool) (a answer, err error) {
+	beliefs, err := e.revise(ctx, task, from)
+	if err == nil && (beliefs == nil || holdsBack) {
+		err = e.layOut(ctx)
+	}
+	if task.Graph = e.Graph; err != nil {
+		return a, err
+	}
+	if beliefs != nil {
+		a.Result, err = task.Resume(ctx, beliefs, from.learned, from.report, holdsBack)
+		return answer{a.Result, from.learned}, err
+	}
+	if from.FittedIn > 0 {
+		drift, err := task.Drift(ctx, from.learned, from.report)
+		if err != nil {
+			return a, err
+		} else if drift == "" {
+			a.Result, err = task.Reapply(ctx, method, from.learned, from.report)
+			return answer{a.Result, from.learned}, err
+		}
+		progress.Notef(ctx, "refitting, since the data have drifted")
+		from.Warm = history.Warm{Refitted: true, Cold: fmt.Sprintf("since run %d, %s", from.FittedIn, drift)}
+	} else if from.last != nil {
+		from.Cold = "the model is given, so there is nothing to fit"
 	}
 	if a.Result, err = method.Run(ctx, task); err != nil {
 		return a, err
@@ -37,47 +111,18 @@ func (e *engine) solve(ctx context.Context, method learn.Method, task *learn.Tas
 	return a, err
 }
 
-// solveWarm returns no result, and says why, if the run has to start cold.
-func (e *engine) solveWarm(ctx context.Context, method learn.Method, task *learn.Task, settings history.Settings) (a answer, err error) {
-	cold := func(format string, args ...any) answer {
-		return answer{warm: &history.Warm{Cold: fmt.Sprintf(format, args...)}}
+// revise returns no beliefs, and notes why, if the run has to go over the whole graph.
+func (e *engine) revise(ctx context.Context, task *learn.Task, from *start) (*propagate.Beliefs, error) {
+	if from.course == nil {
+		return nil, nil
 	}
-	last, err := history.Baseline(e.snapshot)
-	switch {
-	case err != nil:
-		return a, err
-	case task.Model != nil:
-		return cold("the model is given, so there is nothing to fit"), nil
-	case last == nil:
-		return cold("no run has been published yet"), nil
-	case !sameJSON(last.Record.Settings, settings):
-		return cold("run %d had another method or other options", last.Number), nil
+	beliefs, err := propagate.Revise(ctx, e.Graph, task.Evidence, e.snapshot, *from.course)
+	if why, is := errors.AsType[propagate.Unrevisable](err); is {
+		from.Whole = string(why)
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	if a.learned, err = last.Learned(); err != nil {
-		return a, err
-	} else if a.learned.Survey == nil {
-		return cold("run %d has no fit that is worth reusing", last.Number), nil
-	}
-	a.warm = &history.Warm{FittedIn: last.Number}
-	if w := last.Record.Warm; w != nil && w.FittedIn > 0 {
-		a.warm.FittedIn = w.FittedIn
-	}
-	report := last.Record.Report
-	if drift, err := task.Drift(ctx, a.learned, report); err != nil {
-		return a, err
-	} else if drift != "" {
-		progress.Notef(ctx, "refitting, since the data have drifted")
-		return answer{warm: &history.Warm{Refitted: true, Cold: fmt.Sprintf("since run %d, %s", a.warm.FittedIn, drift)}}, nil
-	}
-	if report.Fit.Sample, err = last.Sample(); err != nil {
-		return a, err
-	}
-	a.Result, err = task.Reapply(ctx, method, a.learned, report)
-	return a, err
-}
-
-func sameJSON(a, b history.Settings) bool {
-	x, _ := json.Marshal(a) // both have been marshalled before
-	y, _ := json.Marshal(b)
-	return bytes.Equal(x, y)
+	from.Revised = &history.Revised{Run: from.last.Number, Nodes: len(beliefs.Revision.Nodes), Links: beliefs.Revision.Links}
+	return beliefs, nil
 }

@@ -16,6 +16,11 @@ type Beliefs struct {
 	Own   shard.Column[float32] // the evidence of each node's label or prior
 	Heard shard.Column[float32] // the evidence of its links
 	Trace *Trace                // that of the settings
+	// Reached and Degrees complete the course in a trace. Predict leaves them.
+	Reached shard.Column[Reached]
+	Degrees shard.Column[uint32]
+	// Revision is what tells them from earlier beliefs, if Revise made them.
+	Revision *Revision
 
 	model    *model.Model
 	graph    *Graph
@@ -24,7 +29,24 @@ type Beliefs struct {
 }
 
 // Close frees the columns. Closing their space does that too.
-func (b *Beliefs) Close() error { return errors.Join(b.Own.Close(), b.Heard.Close(), b.Trace.Close()) }
+func (b *Beliefs) Close() error {
+	return errors.Join(b.Own.Close(), b.Heard.Close(), b.Trace.Close(), b.Reached.Close())
+}
+
+// HasCourse reports whether another run can be revised from the beliefs, once they have predicted.
+func (b *Beliefs) HasCourse() bool { return b.Revision != nil || b.Trace.Noted() && b.Trace.IsCourse() }
+
+// survey finds what evidence reached, and the degrees if they are wanted.
+func (b *Beliefs) survey(ctx context.Context, degrees bool) (err error) {
+	if b.Reached, err = Reach(ctx, b.graph, b.evidence, b.hidden, b.Rounds); err != nil || !degrees {
+		return err
+	}
+	d, err := b.graph.Degrees(ctx)
+	if err == nil {
+		b.Degrees = d.Total
+	}
+	return err
+}
 
 // Source says where a node's probabilities come from.
 type Source uint8
@@ -95,22 +117,19 @@ const negligible = 1e-18
 // prior, and one that no evidence reached gets the base rate.
 func (b *Beliefs) Predict(ctx context.Context) (_ *Predictions, err error) {
 	g, e, r := b.graph, b.evidence, newRows(len(b.model.Classes))
-	reached, err := Reach(ctx, g, e, b.hidden, b.Rounds)
-	if err != nil {
-		return nil, err
+	priorsTuned := b.model.Tuning != nil && e.SoftPriors > 0
+	if b.Revision == nil {
+		if err := b.survey(ctx, priorsTuned || b.HasCourse()); err != nil {
+			return nil, err
+		}
 	}
-	defer func() { err = errors.Join(err, reached.Close()) }()
+	if !b.HasCourse() {
+		defer func() { err = errors.Join(err, b.Reached.Close()) }()
+	}
 	ownWeight, linkWeight, bias := float32(1), float32(1), r.ofChances(func(class int) float64 { return b.model.Shares[class] })
-	var degrees *Degrees
-	if t := b.model.Tuning; t != nil {
-		if c := t.Calibration; c != nil {
-			ownWeight, linkWeight, bias = float32(c.Own), float32(c.Links), r.of(func(class int) float64 { return c.Bias[class] })
-		}
-		if e.SoftPriors > 0 {
-			if degrees, err = g.Degrees(ctx); err != nil {
-				return nil, err
-			}
-		}
+	if t := b.model.Tuning; t != nil && t.Calibration != nil {
+		c := t.Calibration
+		ownWeight, linkWeight, bias = float32(c.Own), float32(c.Links), r.of(func(class int) float64 { return c.Bias[class] })
 	}
 	base := make([]float32, r.classes)
 	for class, share := range b.model.Shares {
@@ -125,9 +144,9 @@ func (b *Beliefs) Predict(ctx context.Context) (_ *Predictions, err error) {
 			fields[i] = float32(ownWeight*own[i]) + float32(linkWeight*heard[i])
 		}
 		r.probabilities(padded, fields, bias)
-		for v, known := range reached.Read(t) {
+		for v, reached := range b.Reached.Read(t) {
 			row := padded[v*r.stride:][:r.classes]
-			if !known {
+			if reached == 0 {
 				row, sources[v] = base, NoEvidence
 			}
 			for class, chance := range row {
@@ -137,8 +156,8 @@ func (b *Beliefs) Predict(ctx context.Context) (_ *Predictions, err error) {
 				p[v*r.classes+class] = chance
 			}
 		}
-		if degrees != nil {
-			keepPriors(p, e.Soft.Read(t), b.hidden.Apply(t, e.Facts.Read(t)), degrees.Total.Read(t))
+		if priorsTuned {
+			keepPriors(p, e.Soft.Read(t), b.hidden.Apply(t, e.Facts.Read(t)), b.Degrees.Read(t))
 		}
 		return nil
 	})

@@ -106,10 +106,7 @@ type inference struct {
 
 // Infer passes messages until the settings or the stopping rule end the run.
 func Infer(ctx context.Context, g *Graph, e *Evidence, s Settings) (*Beliefs, error) {
-	in := &inference{Settings: s, rows: newRows(len(e.Classes)), graph: g, evidence: e, tuning: model.Tuning{Strength: 1}}
-	if s.Model.Tuning != nil {
-		in.tuning = *s.Model.Tuning
-	}
+	in := &inference{Settings: s, rows: newRows(len(e.Classes)), graph: g, evidence: e, tuning: tuningOf(s.Model)}
 	if err := in.setUp(ctx); err != nil {
 		return nil, err
 	}
@@ -118,6 +115,13 @@ func Infer(ctx context.Context, g *Graph, e *Evidence, s Settings) (*Beliefs, er
 		return nil, err
 	}
 	return in.beliefs(), errors.Join(in.hearing.Close(), in.weights.Close())
+}
+
+func tuningOf(m *model.Model) model.Tuning {
+	if m.Tuning == nil {
+		return model.Tuning{Strength: 1}
+	}
+	return *m.Tuning
 }
 
 func (in *inference) setUp(ctx context.Context) (err error) {

@@ -9,9 +9,34 @@ import (
 	"kith.example/kith.git/shard"
 )
 
-// Reach returns which nodes lie within so many links of a label or a prior.
-func Reach(ctx context.Context, g *Graph, e *Evidence, hidden Hidden, links int) (shard.Column[bool], error) {
-	reached, err := shard.NewColumn[bool](g.Layout, 1)
+// Reached says how near a node lies to a label or a prior. It is zero if none is in
+// reach. Otherwise its low byte is the number of links to the nearest plus one, and the
+// rest counts the node's links that lead one step nearer. Both stop at their largest value.
+type Reached uint32
+
+func newReached(distance int, ways int64) Reached {
+	return Reached(min(distance+1, math.MaxUint8)) | Reached(min(ways, 1<<24-1))<<8
+}
+
+// at reports whether the nearest evidence is so many links away.
+func (r Reached) at(distance int) bool { return int(uint8(r)) == distance+1 }
+
+// within reports whether evidence is at most so many links away.
+func (r Reached) within(distance int) bool { return r != 0 && int(uint8(r)) <= distance+1 }
+
+func (r Reached) ways() int64 { return int64(r >> 8) }
+
+// reached returns how near a node is to evidence before any link is followed.
+func (f Fact) reached() Reached {
+	if f.Flags&(Labelled|Prior) == 0 {
+		return 0
+	}
+	return newReached(0, 0)
+}
+
+// Reach finds the nodes that lie within so many links of a label or a prior.
+func Reach(ctx context.Context, g *Graph, e *Evidence, hidden Hidden, links int) (shard.Column[Reached], error) {
+	reached, err := shard.NewColumn[Reached](g.Layout, 1)
 	if err != nil {
 		return reached, err
 	}
@@ -26,7 +51,7 @@ func Reach(ctx context.Context, g *Graph, e *Evidence, hidden Hidden, links int)
 type flood struct {
 	evidence *Evidence
 	hidden   Hidden
-	reached  shard.Column[bool]
+	reached  shard.Column[Reached]
 	round    int
 	spread   atomic.Bool
 }
@@ -41,10 +66,10 @@ func (f *flood) Begin(round int) error {
 
 func (f *flood) End(round int) (bool, error) { return round > 0 && !f.spread.Swap(false), nil }
 
-func (f *flood) start(t *shard.Tile) []bool {
+func (f *flood) start(t *shard.Tile) []Reached {
 	reached := f.reached.Write(t)
 	for v, fact := range f.hidden.Apply(t, f.evidence.Facts.Read(t)) {
-		reached[v] = fact.Flags&(Labelled|Prior) != 0
+		reached[v] = fact.reached()
 	}
 	return reached
 }
@@ -64,18 +89,17 @@ func (f *flooder) Settle(t *shard.Tile) {
 	clear(f.choices[:t.Len])
 	if f.round == 0 {
 		for v, reached := range f.start(t) {
-			if reached {
+			if reached != 0 {
 				f.choices[v] = vec.OneAfterZero | vec.OneAfterOne
 			}
 		}
 		return
 	}
-	before, after, spread := f.reached.Read(t), f.reached.Write(t), false
-	for v, reached := range before {
-		if f.tally.Take(uint16(v), math.MaxUint32) > 0 && !reached {
-			reached, spread, f.choices[v] = true, true, vec.OneAfterZero|vec.OneAfterOne
+	reached, spread := f.reached.Edit(t), false
+	for v := range reached {
+		if ways := f.tally.Take(uint16(v), math.MaxUint32); ways > 0 && reached[v] == 0 {
+			reached[v], spread, f.choices[v] = newReached(f.round, ways), true, vec.OneAfterZero|vec.OneAfterOne
 		}
-		after[v] = reached
 	}
 	if spread {
 		f.spread.Store(true)

@@ -50,6 +50,13 @@ func (s StoredGraph) Disk(space *shard.Space, bits int) int64 {
 	return max(layout-s.cache().Size(), 0) + scratch
 }
 
+// CourseRounds returns the most rounds whose course is worth keeping, if so many bytes of disk
+// are to spare. A course may be as large as the buffers of BP, and is written twice.
+func (s StoredGraph) CourseRounds(spare int64) int {
+	ids := int64(s.Snapshot.IDs())
+	return int(min(tracedRounds, 4*s.Snapshot.Counts().Edges/ids, spare/(2*4*int64(s.Width)*ids)))
+}
+
 func (s StoredGraph) cache() shard.Cache {
 	if s.CacheDir == "" {
 		return shard.Cache{}
@@ -72,6 +79,15 @@ func (s StoredGraph) Open(ctx context.Context, space *shard.Space) (*Graph, erro
 		return nil, err
 	}
 	return NewGraph(layout, layers), nil
+}
+
+// Bare returns the graph's nodes without their edges. Its columns serve the graph that Open returns too.
+func (s StoredGraph) Bare(ctx context.Context, space *shard.Space) (*Graph, error) {
+	layout, err := shard.Build(ctx, space, shard.Arcs{}, s.Shape())
+	if err != nil {
+		return nil, err
+	}
+	return NewGraph(layout, s.Snapshot.Layers()), nil
 }
 
 type storedEdges struct{ *store.Edges }

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// tracedNumbers bounds a trace of more than leastTraced rounds. Those two have
-	// what a neighbour believed, and what the node had told it.
+	// tracedNumbers bounds a trace of more than leastTraced rounds, unless it is a course.
+	// Those two have what a neighbour believed, and what the node had told it.
 	tracedNumbers = 1 << 20
 	leastTraced   = 2
 	tracedRounds  = 32
@@ -21,15 +21,19 @@ const (
 
 // Trace keeps enough of a run to work out any of its messages again. The messages
 // themselves would outweigh the graph, so it keeps each node's stance, which is
-// all that the node sends from, in the last few rounds.
+// all that the node sends from, in the last few rounds. A trace of all rounds is
+// a course, which Revise can start from.
 type Trace struct {
 	Transcript
-	mostRounds int // in place of tracedRounds, if it is set
-	weights    shard.Column[float32]
-	ring       []shard.Column[float32] // stances, by round modulo the length
-	from       int                     // the first round that is noted
-	rounds     []Wording               // from that round on
-	noting     bool
+	// CourseRounds is the most rounds of a run whose course is wanted.
+	CourseRounds int
+	mostRounds   int // in place of tracedRounds, if it is set
+	weights      shard.Column[float32]
+	stances      []shard.Column[float32] // by round from First
+	kept         int                     // stances that are heard, if there is no course
+	from         int                     // the first round that is noted
+	rounds       []Wording               // from that round on
+	noting       bool
 }
 
 // Transcript is the part of a trace that does not grow with the graph.
@@ -44,6 +48,12 @@ type Transcript struct {
 	Stances int `json:"stances"`
 	// Rounds runs from First to the round that the beliefs have heard.
 	Rounds []Wording `json:"rounds"`
+	// AtRest says that the run ended because its beliefs no longer moved.
+	AtRest bool `json:"at_rest,omitempty"`
+	// Revisions counts those that changed the trace since a run went over the whole
+	// graph, and Revised adds up the shares of the inputs that they changed.
+	Revisions int     `json:"revisions,omitempty"`
+	Revised   float64 `json:"revised,omitempty"`
 }
 
 // Wording is what the messages of one round mean. Its slices go by type of link.
@@ -60,8 +70,8 @@ func (tr *Trace) begin(in *inference) (err error) {
 	if tr == nil {
 		return nil
 	}
-	if tr.ring == nil {
-		if err := tr.allocate(in); err != nil {
+	if tr.kept == 0 {
+		if err := tr.start(in); err != nil {
 			return err
 		}
 	}
@@ -88,23 +98,43 @@ func (tr *Trace) begin(in *inference) (err error) {
 		w.Values, w.Classes = append(w.Values, values), append(w.Classes, classes)
 	}
 	tr.rounds = append(tr.rounds, w)
-	return tr.ring[in.round%len(tr.ring)].Renew()
+	return tr.makeRoom(in)
 }
 
-func (tr *Trace) allocate(in *inference) (err error) {
-	// The stances of the last round were heard by nobody, and take one more place.
-	kept := min(max(tracedNumbers/(in.graph.Nodes*in.width), leastTraced), cmp.Or(tr.mostRounds, tracedRounds), max(in.Rounds, 1))
-	if tr.from = in.round; in.Tolerance == 0 && in.Watch == nil {
-		tr.from = max(in.round, in.Rounds-kept)
-	}
-	tr.ring = make([]shard.Column[float32], kept+1)
-	for i := range tr.ring {
-		if tr.ring[i], err = shard.NewColumn[float32](in.graph.Layout, in.width); err != nil {
-			return err
-		}
-	}
+func (tr *Trace) start(in *inference) (err error) {
 	tr.Model, tr.Code, tr.Types, tr.Matrices = in.Model, in.Code, in.graph.Types, in.matrices
+	tr.kept = min(max(tracedNumbers/(in.graph.Nodes*in.width), leastTraced), cmp.Or(tr.mostRounds, tracedRounds), max(in.Rounds, 1))
+	if in.round > 0 || !tr.holdsFields() {
+		tr.CourseRounds = 0
+	}
+	if tr.from = in.round; in.Tolerance == 0 && in.Watch == nil && in.Rounds > tr.CourseRounds {
+		tr.from = max(in.round, in.Rounds-tr.kept)
+	}
+	tr.First = tr.from
 	tr.weights, err = shard.NewColumn[float32](in.graph.Layout, 1)
+	return err
+}
+
+// holdsFields reports whether a stance is a node's evidence. Votes among many classes keep less.
+func (t *Transcript) holdsFields() bool { return t.Code != SMP || len(t.Model.Classes) == 2 }
+
+// makeRoom adds a column for the round's stances. Those of the last round are
+// heard by nobody, and take one more place than is kept.
+func (tr *Trace) makeRoom(in *inference) error {
+	if in.round <= tr.CourseRounds || len(tr.stances) <= tr.kept {
+		column, err := shard.NewColumn[float32](in.graph.Layout, in.width)
+		tr.stances = append(tr.stances, column)
+		return err
+	}
+	dropped := tr.stances[:len(tr.stances)-tr.kept]
+	tr.stances, tr.First = append(tr.stances[len(dropped):], dropped[0]), tr.First+len(dropped)
+	return errors.Join(dropped[0].Renew(), closeAll(dropped[1:]))
+}
+
+func closeAll(columns []shard.Column[float32]) (err error) {
+	for _, column := range columns {
+		err = errors.Join(err, column.Close())
+	}
 	return err
 }
 
@@ -116,7 +146,7 @@ func (tr *Trace) note(b *believer, tile settled) {
 	if b.in.round == tr.from {
 		copy(tr.weights.Write(tile.Tile), tile.weights)
 	}
-	stances := tr.ring[b.in.round%len(tr.ring)].Write(tile.Tile)
+	stances := tr.stances[len(tr.stances)-1].Write(tile.Tile)
 	votes, ok := b.coder.(*voteCoder)
 	if !ok {
 		copy(stances, tile.fields)
@@ -139,13 +169,19 @@ func (tr *Trace) end(in *inference) {
 		heard--
 	}
 	// A run that resumed in its last round has only the stances of that round.
-	tr.First = max(tr.from, in.round-len(tr.ring)+1)
 	tr.Stances = max(heard-tr.First, 1)
 	tr.Rounds = tr.rounds[tr.First-tr.from : max(heard, tr.First)-tr.from+1]
+	tr.AtRest = in.Code == BP && (in.notes.Stop == Converged || in.notes.Stop == Settled)
 }
 
 // Noted reports whether a run of inference has filled the trace.
 func (tr *Trace) Noted() bool { return tr != nil && tr.Stances > 0 }
+
+// IsCourse reports whether a run can be revised from the trace. A damped round
+// mixes in what was heard before it, which a stance under a label does not tell.
+func (t *Transcript) IsCourse() bool {
+	return t.First == 0 && len(t.Rounds) > 1 && t.holdsFields() && !t.Rounds[len(t.Rounds)-1].Damped
+}
 
 // Width returns the numbers that are kept of a node: the weight of what it
 // hears, and then its stance in each round.
@@ -159,7 +195,7 @@ func (tr *Trace) Pick(dst []float32, worker int, ids []uint32) (_ []float32, err
 	for i := range 1 + tr.Stances {
 		column := tr.weights
 		if i > 0 {
-			column = tr.ring[(tr.First+i-1)%len(tr.ring)]
+			column = tr.stances[i-1]
 		}
 		if picked, err = column.Pick(picked[:0], worker, ids); err != nil {
 			return nil, err
@@ -173,11 +209,9 @@ func (tr *Trace) Pick(dst []float32, worker int, ids []uint32) (_ []float32, err
 }
 
 // Close frees the columns. Closing their space does that too.
-func (tr *Trace) Close() (err error) {
-	if tr != nil && tr.ring != nil {
-		for _, column := range append(tr.ring, tr.weights) {
-			err = errors.Join(err, column.Close())
-		}
+func (tr *Trace) Close() error {
+	if tr == nil {
+		return nil
 	}
-	return err
+	return closeAll(append(tr.stances, tr.weights))
 }

@@ -57,6 +57,13 @@ func (c Column[T]) Write(t *Tile) []T {
 	return raw.As[T](t.window.write(c.array, c.bytes(t.First), c.bytes(t.Len)))
 }
 
+// Edit returns the rows of a tile, any of which may be changed.
+func (c Column[T]) Edit(t *Tile) []T {
+	before, rows := c.Read(t), c.Write(t)
+	copy(rows, before)
+	return rows
+}
+
 // Pick appends the rows of the given nodes to dst. It is quick for nodes that
 // lie in a few stretches, in whatever order they come.
 func (c Column[T]) Pick(dst []T, worker int, nodes []uint32) ([]T, error) {

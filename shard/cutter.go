@@ -47,7 +47,7 @@ func (c *cutter) cut(shape Shape) {
 	for i := 0; i < len(keys); {
 		low, high := keys[i].Ends()
 		low, high = low>>shape.TileBits, high>>shape.TileBits
-		n := countUpTo(keys[i:min(len(keys), i+shape.longestRun())], keys[i]|(1<<(2*shape.TileBits+2)-1))
+		n := curve.UpTo(keys[i:min(len(keys), i+shape.longestRun())], keys[i]|(1<<(2*shape.TileBits+2)-1))
 		kinds, top := c.kinds[i:i+n], Type(0)
 		for _, kind := range kinds {
 			top |= kind
@@ -66,18 +66,6 @@ func (c *cutter) cut(shape Shape) {
 			}
 		}
 	}
-}
-
-// countUpTo returns how many keys are not above last. That may be few or thousands.
-func countUpTo(keys []curve.Key, last curve.Key) (n int) {
-	const stride = 32
-	for n+stride < len(keys) && keys[n+stride] <= last {
-		n += stride
-	}
-	for n < len(keys) && keys[n] <= last {
-		n++
-	}
-	return n
 }
 
 // markLoops finds the self-loops among edges within one tile, and takes them out of the counts.

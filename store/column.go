@@ -52,6 +52,12 @@ func (t *Tx) PatchColumn(column Column) *ColumnWriter {
 	return t.writeColumn(column, onTop)
 }
 
+// PatchRunColumn is PatchColumn on a column of a kept run, whose rows the next run then shares.
+func (t *Tx) PatchRunColumn(run *Snapshot, column Column) *ColumnWriter {
+	t.edit(func(c *contents) { c.Columns[column] = run.contents.Columns[column] })
+	return t.writeColumn(column, onTop)
+}
+
 func (t *Tx) writeColumn(column Column, level int) *ColumnWriter {
 	w := &ColumnWriter{w: t.newSet(), column: column, level: level}
 	if slices.Contains(classColumns, column) {
@@ -62,15 +68,24 @@ func (t *Tx) writeColumn(column Column, level int) *ColumnWriter {
 
 // Put writes a row of bytes, which it copies. An empty row withdraws the node's row.
 func (w *ColumnWriter) Put(id uint32, row []byte) {
-	if int64(id) < w.next {
-		w.w.tx.fail(errors.New("rows of the column " + string(w.column) + " were written out of order, or twice"))
-	}
+	w.expect(id)
 	if w.next = int64(id) + 1; len(row) == 0 && w.level == 0 {
 		return
 	}
-	if w.rows.add(id, row); len(w.rows.ids) == chunkRows || len(w.rows.data) >= chunkBytes {
+	if w.rows.add(id, row); w.room(1) <= 0 {
 		w.flush()
 	}
+}
+
+func (w *ColumnWriter) expect(id uint32) {
+	if int64(id) < w.next {
+		w.w.tx.fail(errors.New("rows of the column " + string(w.column) + " were written out of order, or twice"))
+	}
+}
+
+// room returns how many more rows of a size the chunk takes.
+func (w *ColumnWriter) room(size int) int {
+	return min(chunkRows-len(w.rows.ids), (chunkBytes-len(w.rows.data)+size-1)/size)
 }
 
 func (w *ColumnWriter) flush() {

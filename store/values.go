@@ -71,17 +71,15 @@ func (w *ColumnWriter) Floats(id uint32, values []float32) {
 
 // FloatRows is Floats for the ids from first up, each with width values.
 func (w *ColumnWriter) FloatRows(first uint32, width int, values []float32) {
-	for len(values) > 0 {
-		// Put checks the order and ends a chunk, so it gets the first row and any that fills a chunk.
-		w.Floats(first, values[:width])
-		first, values = first+1, values[width:]
-		r := &w.rows
-		n := min(len(values)/width, chunkRows-1-len(r.ids), (chunkBytes-1-len(r.data))/(4*width))
-		for i := range n {
-			r.ids, r.ends = append(r.ids, first+uint32(i)), append(r.ends, len(r.data)+4*width*(i+1))
+	w.expect(first)
+	for r, size := &w.rows, 4*width; len(values) > 0; {
+		n := min(len(values)/width, w.room(size))
+		for i := range n - 1 {
+			r.ids, r.ends = append(r.ids, first+uint32(i)), append(r.ends, len(r.data)+size*(i+1))
 		}
-		r.data = appendFloats(r.data, values[:n*width]...)
-		first, values, w.next = first+uint32(n), values[n*width:], w.next+int64(n)
+		r.data = appendFloats(r.data, values[:(n-1)*width]...)
+		w.Floats(first+uint32(n-1), values[(n-1)*width:][:width]) // which ends a full chunk
+		first, values = first+uint32(n), values[n*width:]
 	}
 }
 

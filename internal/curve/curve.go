@@ -91,6 +91,19 @@ func Ends(ends [][2]uint32, keys []Key) {
 	}
 }
 
+// UpTo counts the sorted keys that are not above last. It is quick where those are few or thousands.
+// An edge has a direction, so it lies above its own Pair.
+func UpTo(keys []Key, last Key) (n int) {
+	const stride = 32
+	for n+stride < len(keys) && keys[n+stride] <= last {
+		n += stride
+	}
+	for n < len(keys) && keys[n] <= last {
+		n++
+	}
+	return n
+}
+
 // Low returns the low 16 bits of the two nodes, faster than Ends.
 func (k Key) Low() (lo, hi uint16) {
 	both := unzipped[uint8(k>>18)]<<8 | unzipped[uint8(k>>26)]<<12

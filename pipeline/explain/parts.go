@@ -49,8 +49,12 @@ func (s *subject) byMessages(ctx context.Context, t *propagate.Transcript, rival
 		remainder -= *links.Contribution
 	}
 	// Each message was rounded on its way, so even an exact replay leaves a trifle.
-	if e.add(remainderPart, remainder); !t.Exact() && math.Abs(remainder) >= trifle {
+	switch e.add(remainderPart, remainder); {
+	case math.Abs(remainder) < trifle:
+	case !t.Exact():
 		s.notef("The run keeps only its last rounds. The remainder is what the earlier ones would add to the links' parts.")
+	case t.Revisions > 0:
+		s.notef("The run revised an earlier one. The remainder comes from changes too slight to be passed on.")
 	}
 	if t.Code == propagate.SMP {
 		s.notef("Each neighbour sent one vote, which counts as much as its type of link is worth.")

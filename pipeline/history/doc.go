@@ -7,6 +7,7 @@
 //	run/own      by node: the evidence of its label or prior
 //	run/heard    by node: the evidence of its links
 //	run/trace    by node: its row of the [propagate.Trace]
+//	run/reach    by node: its degree and its [propagate.Reached], as varints, if the trace is a course
 //	run/model    one row: its [learn.Learned], as JSON
 //	run/reasons  by node: its [learn.Reason]s, each two little-endian 16-bit numbers
 //	run/words    one row: the [Words] that those two are read by, as JSON
@@ -14,4 +15,5 @@
 //
 // Only methods that pass messages have evidence. It explains a label together
 // with the links, so a run loses it once the store no longer has its inputs.
+// A revised run shares the trace of the one before it, under an overlay of its own.
 package history

@@ -24,6 +24,7 @@ type Fresh struct {
 	// Trace and Reasons explain the labels. Either may be nil.
 	Trace   *propagate.Trace
 	Reasons *learn.Reasons
+	Revised *Run // if the beliefs are a revision
 }
 
 // Keep adds the run to a transaction, and returns its number.
@@ -45,6 +46,9 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 	columns, writers := []store.Column{chanceColumn, labelColumn}, []batchWriter{floats(f.Labels.P), f.labels()}
 	if f.Beliefs != nil {
 		columns, writers = append(columns, heardColumn, ownColumn), append(writers, floats(f.Beliefs.Heard), floats(f.Beliefs.Own))
+		if f.Beliefs.HasCourse() {
+			columns, writers = append(columns, reachColumn), append(writers, f.reach())
+		}
 	}
 	var words Words
 	if f.Trace.Noted() {
@@ -64,6 +68,10 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 		}
 		return cmp.Or(err, w.Close())
 	})
+	if err == nil && f.Revised != nil {
+		words.Transcript = &f.Beliefs.Revision.Transcript
+		columns, err = append(columns, traceColumn), writeRevision(tx, f.Revised, f.Beliefs.Revision)
+	}
 	if err == nil {
 		columns, err = append(columns, wordsColumn), writeJSON(tx.WriteColumn(wordsColumn), words)
 	}
@@ -77,7 +85,7 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 		return 0, err
 	}
 	number, err := tx.KeepRun(record, published, columns...)
-	tx.ThinRuns(ownColumn, heardColumn, traceColumn, reasonColumn, wordsColumn)
+	tx.ThinRuns(ownColumn, heardColumn, traceColumn, reachColumn, reasonColumn, wordsColumn)
 	return number, err
 }
 

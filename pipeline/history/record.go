@@ -3,6 +3,7 @@ package history
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -56,16 +57,34 @@ type Warm struct {
 	FittedIn int    `json:"model_of_run,omitempty"` // if its model was reused
 	Refitted bool   `json:"refitted"`               // because the data drifted
 	Cold     string `json:"cold_because,omitempty"`
+	// Whole says why a run that could start from the last went over the whole graph, and was not Revised.
+	Whole   string   `json:"whole_graph_because,omitempty"`
+	Revised *Revised `json:"revised,omitempty"`
+}
+
+// Revised tells how much of the graph a run worked on.
+type Revised struct {
+	Run   int `json:"from_run"`
+	Nodes int `json:"nodes"`
+	Links int `json:"links"`
 }
 
 func (w Warm) String() string {
+	var parts []string
 	switch {
 	case w.FittedIn > 0:
-		return fmt.Sprintf("reused the model of run %d; the data have not drifted", w.FittedIn)
+		parts = append(parts, fmt.Sprintf("reused the model of run %d; the data have not drifted", w.FittedIn))
 	case w.Refitted:
-		return "refitted: " + w.Cold
+		parts = append(parts, "refitted: "+w.Cold)
+	case w.Cold != "":
+		parts = append(parts, "started cold: "+w.Cold)
 	}
-	return "started cold: " + w.Cold
+	if r := w.Revised; r != nil {
+		parts = append(parts, fmt.Sprintf("revised run %d at %d nodes, along %d links", r.Run, r.Nodes, r.Links))
+	} else if w.Whole != "" {
+		parts = append(parts, "went over the whole graph, since "+w.Whole)
+	}
+	return strings.Join(parts, "; ")
 }
 
 // Inputs describes what a run was made from.

@@ -18,6 +18,7 @@ const (
 	heardColumn   store.Column = "run/heard"
 	learnedColumn store.Column = "run/model"
 	traceColumn   store.Column = "run/trace"
+	reachColumn   store.Column = "run/reach"
 	reasonColumn  store.Column = "run/reasons"
 	wordsColumn   store.Column = "run/words"
 	sampleColumn  store.Column = "run/sample"

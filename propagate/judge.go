@@ -1,0 +1,87 @@
+package propagate
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// A node passes a change on if it would move one of its messages by over notable bits.
+	notable = 0.02
+	// Faint evidence can grow round after round, so a node that has less than a bit of it
+	// also passes on a change by such a share, unless that is mere rounding.
+	notableShare, rounding = 0.1, 1e-5
+)
+
+// judge tells whether two rows of the trace differ enough in one round's stance to matter.
+type judge struct {
+	*wire
+	round  int
+	probes []probe
+	// Scratch space.
+	heard, row []float32
+	sent       [2][]float64
+}
+
+// probe is a link that a node might have, with what it heard along it.
+type probe struct {
+	index int // of the type that the neighbour sees
+	heard []float64
+}
+
+// newJudge tries every type of link. With two classes it takes a neighbour that is sure of
+// either, since a packed message jumps at a cut. The messages of more classes have none.
+func newJudge(w *wire, round int) *judge {
+	j := &judge{wire: w, round: round, heard: make([]float32, w.width), row: make([]float32, w.Width())}
+	j.sent = [2][]float64{make([]float64, w.numbers), make([]float64, w.numbers)}
+	for i, linkType := range w.Types {
+		if w.width > 1 || round == 0 {
+			j.probes = append(j.probes, probe{i, make([]float64, w.numbers)})
+			continue
+		}
+		for _, sure := range []float32{-certain, certain} {
+			p := probe{i, make([]float64, 1)}
+			w.send(p.heard, slices.Repeat([]float32{sure}, w.Width()), round-1, p.heard, round, w.index[linkType.Mirror()])
+			j.probes = append(j.probes, p)
+		}
+	}
+	return j
+}
+
+// compare returns by how much two rows' stances differ, and how strong the stronger is.
+func (j *judge) compare(a, b []float32) (gap, strength float32) {
+	x, y := j.stance(a, j.round), j.stance(b, j.round)
+	for class := range j.numbers {
+		gap, strength = max(gap, abs(x[class]-y[class])), max(strength, abs(x[class]), abs(y[class]))
+	}
+	return gap, strength
+}
+
+func (j *judge) grows(before, after []float32) bool {
+	gap, strength := j.compare(before, after)
+	return strength < 1 && gap > max(notableShare*strength, rounding)
+}
+
+func (j *judge) sendsOtherwise(before, after []float32) bool {
+	if gap, _ := j.compare(before, after); gap <= notable { // no message of BP moves further than its stance
+		return false
+	}
+	return slices.ContainsFunc(j.probes, func(p probe) bool {
+		for i, row := range [2][]float32{before, after} {
+			j.send(j.sent[i], row, j.round, p.heard, j.round+1, p.index)
+		}
+		for class, bits := range j.sent[0] {
+			if math.Abs(bits-j.sent[1][class]) > notable {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// restless reports whether a node would send otherwise after the last round than in it.
+func (j *judge) restless(row, own, heard []float32) bool {
+	copy(j.row, row)
+	j.stand(j.row, j.round, own, heard)
+	return j.sendsOtherwise(row, j.row)
+}
