@@ -35,28 +35,19 @@ func (t *Task) Drift(ctx context.Context, l Learned, earlier Report) (string, er
 	return l.Survey.drift(today), nil
 }
 
-// Reapply labels the whole graph under an earlier run's model, and fits nothing.
-func (t *Task) Reapply(ctx context.Context, m Method, l Learned, earlier Report) (*Result, error) {
-	return t.inherit(ctx, l, earlier, l.Model.Stack == nil, func(t *Task, ctx context.Context) (*Result, error) {
-		return m.Run(ctx, t.under(l.Model, earlier))
-	})
-}
-
-// Resume is Reapply for beliefs that were revised from the earlier run's. The task's
-// graph may be bare, unless labels are to be held back later.
-func (t *Task) Resume(ctx context.Context, b *propagate.Beliefs, l Learned, earlier Report, holdsBack bool) (*Result, error) {
-	return t.inherit(ctx, l, earlier, holdsBack, func(_ *Task, ctx context.Context) (_ *Result, err error) {
-		r := &Result{Report: earlier, Beliefs: b}
-		r.Predictions, err = b.Predict(ctx)
+// Reapply labels the graph under an earlier run's model, and fits nothing. It takes
+// beliefs that were revised from that run's, or without them goes over the whole graph.
+func (t *Task) Reapply(ctx context.Context, m Method, l Learned, earlier Report, revised *propagate.Beliefs) (r *Result, err error) {
+	run := func(t *Task, ctx context.Context) (_ *Result, err error) {
+		if revised == nil {
+			return m.Run(ctx, t.under(l.Model, earlier))
+		}
+		r := &Result{Report: earlier, Beliefs: revised}
+		r.Predictions, err = revised.Predict(ctx)
 		return r, err
-	})
-}
-
-// inherit gives a result the fit of an earlier run. What is held back later needs
-// stand-ins for priors that were too good.
-func (t *Task) inherit(ctx context.Context, l Learned, earlier Report, standIns bool, run func(*Task, context.Context) (*Result, error)) (r *Result, err error) {
-	if earlier.TooGood != nil && standIns {
-		r, err = t.wary(ctx, run)
+	}
+	if earlier.TooGood != nil && l.Model.Stack == nil {
+		r, err = t.wary(ctx, run) // what is held back later needs the stand-ins
 	} else {
 		r, err = run(t, ctx)
 	}

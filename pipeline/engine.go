@@ -19,9 +19,8 @@ type engine struct {
 	*propagate.Graph
 	store    *held
 	snapshot *store.Snapshot
-	stored   propagate.StoredGraph
-	bare     bool  // until layOut
-	spare    int64 // bytes of disk that the computation leaves free
+	// courseRounds is the most whose course the disk has room for.
+	courseRounds int
 }
 
 // demand is what a computation asks of the engine.
@@ -29,7 +28,6 @@ type demand struct {
 	width    int  // sums that its kernels keep for each node
 	bits     int  // of its largest message
 	weighted bool // whether it needs the weights of arcs
-	bare     bool // whether it may do without the edges
 	// instead names a cheaper way, given the most bits that the disk has room for.
 	instead func(bits int) string
 }
@@ -44,31 +42,16 @@ func (h *held) openEngine(ctx context.Context, d demand) (*engine, error) {
 	if !h.Temporary() {
 		stored.CacheDir = h.CacheDir()
 	}
-	e, space := &engine{store: h, snapshot: s, stored: stored, bare: d.bare}, shard.NewSpace(h.budget)
-	var err error
-	switch e.spare, err = h.spareDisk(space, stored, d); {
-	case err != nil:
-	case d.bare:
-		e.Graph, err = stored.Bare(ctx, space)
-	default:
-		e.Graph, err = stored.Open(ctx, space)
-	}
+	space := shard.NewSpace(h.budget)
+	spare, err := h.spareDisk(space, stored, d)
 	if err != nil {
 		return nil, errors.Join(err, space.Close())
 	}
-	return e, nil
-}
-
-// layOut gives a bare graph its edges.
-func (e *engine) layOut(ctx context.Context) error {
-	if !e.bare {
-		return nil
+	graph, err := stored.Open(ctx, space)
+	if err != nil {
+		return nil, errors.Join(err, space.Close())
 	}
-	graph, err := e.stored.Open(ctx, e.Space())
-	if err == nil {
-		e.Graph, e.bare = graph, false
-	}
-	return err
+	return &engine{graph, h, s, stored.CourseRounds(spare)}, nil
 }
 
 func (e *engine) close() { _ = e.Space().Close() } // nothing in it outlasts the job

@@ -111,7 +111,7 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	}
 	bits := method.Bits(o.Learning, len(classes))
 	e, err := h.openEngine(ctx, demand{
-		width: propagate.Width(len(classes)), bits: bits, bare: from.course != nil,
+		width: propagate.Width(len(classes)), bits: bits,
 		instead: func(bits int) string { return learn.MethodOf(bits, len(classes)) },
 	})
 	if err != nil {
@@ -120,8 +120,9 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 	defer e.close()
 	// Who packs messages to save room pays for a course only with warm runs.
 	if o.Warm || bits >= propagate.BP.Bits(len(classes)) {
-		task.CourseRounds = e.stored.CourseRounds(e.spare)
+		task.CourseRounds = e.courseRounds
 	}
+	task.Graph = e.Graph
 	if task.Evidence, err = propagate.StoredEvidence(ctx, e.Graph, e.snapshot); err != nil {
 		return summary, err
 	}
@@ -148,7 +149,7 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 
 // label makes a run.
 func (e *engine) label(ctx context.Context, method learn.Method, task *learn.Task, from *start, o PropagateOptions) (run history.Fresh, err error) {
-	a, err := e.solve(ctx, method, task, from, o.Gates.MinAUC != nil || o.Decision.MinPrecision != nil)
+	a, err := e.solve(ctx, method, task, from)
 	if err != nil {
 		return run, err
 	}

@@ -26,7 +26,6 @@ type start struct {
 	last    *history.Run // nil if it takes nothing
 	learned learn.Learned
 	report  learn.Report
-	course  *propagate.Past // nil unless the run may be revised
 }
 
 // warmStart finds what the baseline has for a run with some settings.
@@ -58,13 +57,7 @@ func warmStart(s *store.Snapshot, settings history.Settings) (*start, error) {
 			return nil, err
 		}
 	}
-	switch from.course, err = last.Course(); {
-	case from.course == nil:
-		from.Whole = fmt.Sprintf("run %d kept no course of its messages", last.Number)
-	case from.report.Training != nil && !s.SameFeatures(last.Inputs):
-		from.course, from.Whole = nil, "the features have changed"
-	}
-	return from, err
+	return from, nil
 }
 
 func sameJSON(a, b history.Settings) bool {
@@ -75,30 +68,16 @@ func sameJSON(a, b history.Settings) bool {
 
 // solve takes the cheapest way to an answer that a start allows: it revises the last
 // run, or applies its model to the whole graph, or runs the method afresh.
-func (e *engine) solve(ctx context.Context, method learn.Method, task *learn.Task, from *start, holdsBack bool) (a answer, err error) {
-	beliefs, err := e.revise(ctx, task, from)
-	if err == nil && (beliefs == nil || holdsBack) {
-		err = e.layOut(ctx)
+func (e *engine) solve(ctx context.Context, method learn.Method, task *learn.Task, from *start) (a answer, err error) {
+	revised, err := e.revise(ctx, task, from)
+	if err == nil && revised == nil {
+		err = from.checkModel(ctx, task)
 	}
-	if task.Graph = e.Graph; err != nil {
+	if err != nil {
 		return a, err
-	}
-	if beliefs != nil {
-		a.Result, err = task.Resume(ctx, beliefs, from.learned, from.report, holdsBack)
+	} else if revised != nil || from.FittedIn > 0 {
+		a.Result, err = task.Reapply(ctx, method, from.learned, from.report, revised)
 		return answer{a.Result, from.learned}, err
-	}
-	if from.FittedIn > 0 {
-		drift, err := task.Drift(ctx, from.learned, from.report)
-		if err != nil {
-			return a, err
-		} else if drift == "" {
-			a.Result, err = task.Reapply(ctx, method, from.learned, from.report)
-			return answer{a.Result, from.learned}, err
-		}
-		progress.Notef(ctx, "refitting, since the data have drifted")
-		from.Warm = history.Warm{Refitted: true, Cold: fmt.Sprintf("since run %d, %s", from.FittedIn, drift)}
-	} else if from.last != nil {
-		from.Cold = "the model is given, so there is nothing to fit"
 	}
 	if a.Result, err = method.Run(ctx, task); err != nil {
 		return a, err
@@ -113,10 +92,14 @@ func (e *engine) solve(ctx context.Context, method learn.Method, task *learn.Tas
 
 // revise returns no beliefs, and notes why, if the run has to go over the whole graph.
 func (e *engine) revise(ctx context.Context, task *learn.Task, from *start) (*propagate.Beliefs, error) {
-	if from.course == nil {
+	if from.last == nil {
 		return nil, nil
 	}
-	beliefs, err := propagate.Revise(ctx, e.Graph, task.Evidence, e.snapshot, *from.course)
+	var beliefs *propagate.Beliefs
+	course, err := from.last.Course(e.snapshot)
+	if err == nil {
+		beliefs, err = propagate.Revise(ctx, e.Graph, task.Evidence, *course)
+	}
 	if why, is := errors.AsType[propagate.Unrevisable](err); is {
 		from.Whole = string(why)
 		return nil, nil
@@ -125,4 +108,20 @@ func (e *engine) revise(ctx context.Context, task *learn.Task, from *start) (*pr
 	}
 	from.Revised = &history.Revised{Run: from.last.Number, Nodes: len(beliefs.Revision.Nodes), Links: beliefs.Revision.Links}
 	return beliefs, nil
+}
+
+// checkModel gives up the model of the start, and notes why, unless it saves a fit and suits the data.
+func (s *start) checkModel(ctx context.Context, task *learn.Task) error {
+	if s.FittedIn == 0 {
+		if s.last != nil {
+			s.Cold = "the model is given, so there is nothing to fit"
+		}
+		return nil
+	}
+	drift, err := task.Drift(ctx, s.learned, s.report)
+	if drift != "" {
+		progress.Notef(ctx, "refitting, since the data have drifted")
+		s.Warm = history.Warm{Refitted: true, Cold: fmt.Sprintf("since run %d, %s", s.FittedIn, drift)}
+	}
+	return err
 }

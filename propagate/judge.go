@@ -7,7 +7,7 @@ import (
 
 const (
 	// A node passes a change on if it would move one of its messages by over notable bits.
-	notable = 0.02
+	notable = 0.04
 	// Faint evidence can grow round after round, so a node that has less than a bit of it
 	// also passes on a change by such a share, unless that is mere rounding.
 	notableShare, rounding = 0.1, 1e-5

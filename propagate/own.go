@@ -20,12 +20,11 @@ type Hidden struct {
 
 // Apply returns the facts of a tile without what is hidden.
 func (h Hidden) Apply(t *shard.Tile, facts []Fact) []Fact {
-	first, _ := slices.BinarySearch(h.Nodes, uint32(t.First))
-	end, _ := slices.BinarySearch(h.Nodes, uint32(t.First+t.Len))
-	if first < end {
+	hidden := t.Among(h.Nodes)
+	if len(hidden) > 0 {
 		facts = slices.Clone(facts)
 	}
-	for _, node := range h.Nodes[first:end] {
+	for _, node := range hidden {
 		facts[int(node)-t.First].Flags &^= h.Flags
 	}
 	return facts

@@ -17,7 +17,6 @@ import (
 type region struct {
 	rows
 	beliefs   *Beliefs
-	today     *store.Snapshot
 	past      Past
 	mostLinks int
 
@@ -26,7 +25,7 @@ type region struct {
 	before, after []float32 // rows of the trace, in the earlier run and today
 	own, heard    []float32 // as in Beliefs
 	links         []followed
-	changed       map[Link]bool // today's links that the earlier run lacked
+	changed       map[shard.Link]bool // today's links that the earlier run lacked, as their lower node sees them
 }
 
 // member is a node of a region.
@@ -47,11 +46,13 @@ type followed struct {
 // noLink is the type of an edge that does not exist.
 const noLink shard.Type = 255
 
-func newRegion(b *Beliefs, today *store.Snapshot, past Past) region {
-	r := region{rows: newRows(len(past.Model.Classes)), beliefs: b, today: today, past: past, slots: map[uint32]int32{}, changed: map[Link]bool{}}
+func newRegion(b *Beliefs, past Past) region {
+	r := region{rows: newRows(len(past.Model.Classes)), beliefs: b, past: past, slots: map[uint32]int32{}, changed: map[shard.Link]bool{}}
 	// Each link may bring a node, and a slice that grows is held twice.
 	bytesPerLink := 2 * (64 + 4*(3*past.Width()+2*r.width) + 8*5*r.width)
-	r.mostLinks = int(min(today.Counts().Edges/widestShare, b.graph.Space().Heap()/int64(bytesPerLink)))
+	if r.mostLinks = int(b.graph.Space().Heap()) / bytesPerLink; !past.boundless {
+		r.mostLinks = min(r.mostLinks, int(b.graph.Ends()/2/widestShare))
+	}
 	return r
 }
 
@@ -75,11 +76,13 @@ func (r *region) slot(id uint32) int32 {
 
 // start follows the edges that changed, and returns the slots of the renewed nodes.
 func (r *region) start(ctx context.Context, nodes []renewed, edges *store.EdgeChanges) (slots []int32, err error) {
+	sides := [2]*curve.Batch{&edges.Before, &edges.After}
+	kinds := [2][]shard.Type{shard.LowTypes(nil, sides[0]), shard.LowTypes(nil, sides[1])}
 	for i, key := range edges.After.Keys {
 		types := [2]shard.Type{noLink, noLink}
-		for side, batch := range []*curve.Batch{&edges.Before, &edges.After} {
+		for side, batch := range sides {
 			if batch.Keys[i].Direction() != 0 {
-				types[side] = shard.LowType(batch, i)
+				types[side] = kinds[side][i]
 			}
 		}
 		lo, hi := key.Ends()
@@ -88,7 +91,7 @@ func (r *region) start(ctx context.Context, nodes []renewed, edges *store.EdgeCh
 		} else if types[1] != noLink && !slices.Contains(r.past.Types, types[1]) {
 			return nil, Unrevisable("the graph has a new type of link")
 		}
-		r.changed[Link{lo, hi, types[1]}] = true
+		r.changed[shard.Link{Node: lo, Neighbour: hi, Type: types[1]}] = true
 		r.links = append(r.links, followed{ends: [2]int32{r.slot(lo), r.slot(hi)}, types: types})
 	}
 	for _, n := range nodes {
@@ -121,17 +124,23 @@ func (r *region) open(ctx context.Context, slots []int32) error {
 		return tooWide
 	}
 	slices.Sort(ids)
-	err := StoredLinks(ctx, r.today, ids, r.beliefs.graph.Space().Workers(), func(l Link) error {
+	links, err := r.beliefs.graph.Links(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for _, l := range links {
+		if l.Node > l.Neighbour {
+			if _, twice := slices.BinarySearch(ids, l.Neighbour); twice {
+				continue
+			}
+			l = shard.Link{Node: l.Neighbour, Neighbour: l.Node, Type: l.Type.Mirror()}
+		}
 		if lo, hi := r.slot(l.Node), r.slot(l.Neighbour); !r.nodes[lo].open && !r.nodes[hi].open && !r.changed[l] {
 			r.links = append(r.links, followed{ends: [2]int32{lo, hi}, types: [2]shard.Type{l.Type, l.Type}})
 		}
-		return nil
-	})
+	}
 	for _, slot := range slots {
 		r.nodes[slot].open = true
-	}
-	if err != nil {
-		return err
 	}
 	return r.load(ctx)
 }

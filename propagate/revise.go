@@ -14,7 +14,7 @@ import (
 
 const (
 	// A revision follows at most one link in widestShare. Beyond that, sweeps are quicker.
-	widestShare = 32
+	widestShare = 128
 	// Revisions keep the model and what each round's messages mean, and each leaves slight
 	// errors. So a run over the whole graph is due after so many of them, or once they
 	// have changed such a share of the labels, of the nodes' priors or of the edges.
@@ -25,11 +25,15 @@ const (
 // Past is an earlier run of inference whose course was kept.
 type Past struct {
 	*Transcript
-	Inputs *store.Snapshot
+	Nodes int // ids that it had
+	// Changes returns how today's edges differ from its own, or store.ErrManyChanges.
+	Changes func(ctx context.Context, workers, most int) (*store.EdgeChanges, error)
 	// Read fills in the columns of Beliefs for the nodes from first up.
 	Read func(first uint32, own, heard []float32, reached []Reached, degrees []uint32) error
 	// Pick returns the rows of the trace for some nodes, which rise.
 	Pick func(ids []uint32) ([]float32, error)
+
+	boundless bool // in tests, where graphs are too small for any change to be
 }
 
 // Revision is what Revise changed in a course.
@@ -48,25 +52,21 @@ func (u Unrevisable) Error() string { return string(u) }
 const tooWide Unrevisable = "the change reaches too much of the graph"
 
 // Revise returns the beliefs that an earlier run's rounds would reach on today's inputs.
-// It starts from the course of that run, and passes messages only where they differ. So
-// it needs no layout, and the graph may be bare.
+// It starts from the course of that run, and passes messages only where they differ.
 //
 // Each round is revised in turn, from the first. A start from the last round's beliefs
 // would be stuck with them: around a cycle they keep each other up after their label is gone.
-func Revise(ctx context.Context, g *Graph, e *Evidence, today *store.Snapshot, past Past) (_ *Beliefs, err error) {
+func Revise(ctx context.Context, g *Graph, e *Evidence, past Past) (_ *Beliefs, err error) {
 	defer progress.Start(ctx, "revise the last run", 0).End()
-	counts, m := today.Counts(), past.Model
-	switch {
-	case !today.Extends(past.Inputs):
-		return nil, Unrevisable("the nodes have been numbered afresh")
-	case !slices.Equal(e.Classes, m.Classes) || !slices.Equal(today.Layers(), past.Inputs.Layers()) || m.Confusion == nil && Total(e.Hard) > 0:
-		return nil, Unrevisable("the classes, the layers or the kinds of prior have changed")
+	m := past.Model
+	if !slices.Equal(e.Classes, m.Classes) || m.Confusion == nil && Total(e.Hard) > 0 {
+		return nil, Unrevisable("the classes or the kinds of prior have changed")
 	}
 	b := &Beliefs{Outcome: Outcome{Rounds: len(past.Rounds) - 1}, model: m, graph: g, evidence: e}
-	r := newReviser(b, today, past)
+	r := newReviser(b, past)
 	// A change seldom takes fewer links to follow than a node has.
-	most := int(int64(r.mostLinks) * e.Nodes / max(2*counts.Edges, e.Nodes))
-	edges, err := today.EdgesSince(ctx, past.Inputs, g.Space().Workers(), most)
+	most := int(int64(r.mostLinks) * e.Nodes / max(g.Ends(), e.Nodes))
+	edges, err := past.Changes(ctx, g.Space().Workers(), most)
 	if errors.Is(err, store.ErrManyChanges) {
 		return nil, tooWide
 	} else if err != nil {
@@ -87,8 +87,9 @@ func Revise(ctx context.Context, g *Graph, e *Evidence, today *store.Snapshot, p
 	}
 	b.Revision.Revisions++
 	b.Revision.Revised += max(float64(labels)/float64(max(Total(e.Given)+Total(e.Assumed), 1)),
-		float64(len(nodes)-labels)/float64(e.Nodes), float64(len(edges.After.Keys))/float64(max(counts.Edges, 1)))
+		float64(len(nodes)-labels)/float64(e.Nodes), float64(len(edges.After.Keys))/float64(max(g.Ends()/2, 1)))
 	switch {
+	case past.boundless:
 	case b.Revision.Revisions > mostRevisions:
 		return nil, Unrevisable(fmt.Sprintf("%d revisions in a row are the limit", mostRevisions))
 	case b.Revision.Revised > mostRevised:
@@ -97,7 +98,10 @@ func Revise(ctx context.Context, g *Graph, e *Evidence, today *store.Snapshot, p
 	if err := r.revise(ctx, nodes, edges); err != nil {
 		return nil, err
 	}
-	return b, r.apply(ctx)
+	if err := r.apply(ctx); err != nil {
+		return nil, err
+	}
+	return b, nil
 }
 
 // renewed is a node that is new, or whose own evidence is.
@@ -125,7 +129,7 @@ func (b *Beliefs) recall(ctx context.Context, past Past, most int) (_ []renewed,
 	)
 	err = g.EachTile(ctx, func(t *shard.Tile) error {
 		own, heard, reached, degrees := b.Own.Write(t), b.Heard.Write(t), b.Reached.Write(t), b.Degrees.Write(t)
-		facts, old := b.evidence.Facts.Read(t), min(max(past.Inputs.IDs()-t.First, 0), t.Len)
+		facts, old := b.evidence.Facts.Read(t), min(max(past.Nodes-t.First, 0), t.Len)
 		w.weigh(own, facts, b.evidence.Soft.Read(t), b.model.Tuning != nil)
 		scratch[t.Worker] = slices.Grow(scratch[t.Worker], len(own))
 		before := scratch[t.Worker][:old*w.width]
@@ -169,13 +173,12 @@ func (r *reviser) apply(ctx context.Context) error {
 		revision.Rows = append(revision.Rows, r.row(r.after, r.slots[id])...)
 	}
 	return b.graph.EachTile(ctx, func(t *shard.Tile) error {
-		first, _ := slices.BinarySearch(revision.Nodes, uint32(t.First))
-		end, _ := slices.BinarySearch(revision.Nodes, uint32(t.First+t.Len))
-		if first == end {
+		ids := t.Among(revision.Nodes)
+		if len(ids) == 0 {
 			return nil
 		}
 		heard, reached, degrees := b.Heard.Edit(t), b.Reached.Edit(t), b.Degrees.Edit(t)
-		for _, id := range revision.Nodes[first:end] {
+		for _, id := range ids {
 			slot, v := r.slots[id], int(id)-t.First
 			copy(heard[v*r.width:], r.evidence(r.heard, slot))
 			reached[v], degrees[v] = r.nodes[slot].reached, r.nodes[slot].degree

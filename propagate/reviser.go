@@ -22,8 +22,8 @@ type reviser struct {
 	sums, ways []int64
 }
 
-func newReviser(b *Beliefs, today *store.Snapshot, past Past) *reviser {
-	r := &reviser{region: newRegion(b, today, past)}
+func newReviser(b *Beliefs, past Past) *reviser {
+	r := &reviser{region: newRegion(b, past)}
 	for range b.graph.Space().Workers() {
 		r.wires = append(r.wires, past.newWire())
 	}

@@ -81,15 +81,6 @@ func (s StoredGraph) Open(ctx context.Context, space *shard.Space) (*Graph, erro
 	return NewGraph(layout, layers), nil
 }
 
-// Bare returns the graph's nodes without their edges. Its columns serve the graph that Open returns too.
-func (s StoredGraph) Bare(ctx context.Context, space *shard.Space) (*Graph, error) {
-	layout, err := shard.Build(ctx, space, shard.Arcs{}, s.Shape())
-	if err != nil {
-		return nil, err
-	}
-	return NewGraph(layout, s.Snapshot.Layers()), nil
-}
-
 type storedEdges struct{ *store.Edges }
 
 func (e storedEdges) ReadPart(part int, batch *curve.Batch) error { return e.Read(part, batch) }

@@ -200,8 +200,10 @@ func (tr *Trace) Pick(dst []float32, worker int, ids []uint32) (_ []float32, err
 		if picked, err = column.Pick(picked[:0], worker, ids); err != nil {
 			return nil, err
 		}
-		for v := range ids {
-			copy(dst[start+v*width:], picked[v*column.Width():][:column.Width()])
+		for at, n := 0, column.Width(); at < n; at++ {
+			for v := range ids {
+				dst[start+v*width+at] = picked[v*n+at]
+			}
 		}
 		start += column.Width()
 	}

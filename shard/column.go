@@ -22,6 +22,13 @@ func (l *Layout) tile(worker, index int) *Tile {
 	return &Tile{worker, first, min(1<<l.TileBits, l.Nodes-first), l.space.windows[worker]}
 }
 
+// Among returns those of some rising nodes that lie in the tile.
+func (t *Tile) Among(nodes []uint32) []uint32 {
+	first, _ := slices.BinarySearch(nodes, uint32(t.First))
+	end, _ := slices.BinarySearch(nodes, uint32(t.First+t.Len))
+	return nodes[first:end]
+}
+
 // EachTile visits all tiles, on all workers.
 func (l *Layout) EachTile(ctx context.Context, visit func(*Tile) error) error {
 	return parallel.Each(ctx, l.workers(), l.tiles(), func(worker, index int) error {

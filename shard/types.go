@@ -62,35 +62,19 @@ func (t Type) Mirror() Type {
 func LowTypes(types []Type, batch *curve.Batch) []Type {
 	types = resize(types, len(batch.Keys))
 	for i, key := range batch.Keys {
-		types[i] = Type(lowDirection(key))
+		types[i] = Type(key.Direction() - 1) // Up is Out, Down is In
 	}
-	for i, weights := range batch.Weights {
-		types[i] += typeOf(0, bandOf(weights), 0)
+	for i := range batch.Weights {
+		switch weight := max(batch.Weights[i][0], batch.Weights[i][1]); {
+		case weight < 4*curve.One:
+		case weight < 32*curve.One:
+			types[i] += typeOf(0, Medium, 0)
+		default:
+			types[i] += typeOf(0, Heavy, 0)
+		}
 	}
 	for i, layer := range batch.Layers {
 		types[i] += typeOf(layer, 0, 0)
 	}
 	return types
-}
-
-// LowType is LowTypes for one edge.
-func LowType(batch *curve.Batch, i int) Type {
-	var layer uint8
-	if len(batch.Layers) > 0 {
-		layer = batch.Layers[i]
-	}
-	return typeOf(layer, bandOf(batch.WeightsOf(i)), lowDirection(batch.Keys[i]))
-}
-
-// lowDirection makes Out of Up, and In of Down.
-func lowDirection(key curve.Key) Direction { return Direction(key.Direction() - 1) }
-
-func bandOf(weights [2]curve.Weight) Band {
-	switch weight := max(weights[0], weights[1]); {
-	case weight >= 32*curve.One:
-		return Heavy
-	case weight >= 4*curve.One:
-		return Medium
-	}
-	return Light
 }

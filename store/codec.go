@@ -40,6 +40,26 @@ func (c *codec) compress(dst, plain []byte) []byte {
 	return c.encoder.EncodeAll(plain, dst)
 }
 
+// compressFloats is compress for numbers whose digits may be noise. If a sample does not
+// shrink by half, the frame holds them as they are, which is many times faster both ways.
+func (c *codec) compressFloats(dst, plain []byte) []byte {
+	const sample, block = 4 << 10, 128 << 10
+	if len(plain) < 2*sample || len(c.compress(dst, plain[len(plain)-sample:]))-len(dst) < sample/2 {
+		return c.compress(dst, plain)
+	}
+	dst, _ = (&zstd.Header{SingleSegment: true, FrameContentSize: uint64(len(plain))}).AppendTo(dst) // it has no way to fail
+	for len(plain) > 0 {
+		// A raw block starts with its size, two bits of zero, and whether it is the last (RFC 8878, 3.1.1.2).
+		n := min(len(plain), block)
+		head := n << 3
+		if n == len(plain) {
+			head |= 1
+		}
+		dst, plain = append(append(dst, byte(head), byte(head>>8), byte(head>>16)), plain[:n]...), plain[n:]
+	}
+	return dst
+}
+
 // expand is the inverse of compress. It reuses the memory of buffer.
 func (c *codec) expand(buffer, frame []byte) ([]byte, error) {
 	if c.decoder == nil {

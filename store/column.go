@@ -39,6 +39,7 @@ type ColumnWriter struct {
 	next    int64 // the least id that may follow
 	rows    rows
 	row     []byte
+	floats  bool // FloatRows wrote them
 }
 
 // WriteColumn replaces a column. Writing nothing removes it.
@@ -108,7 +109,11 @@ func (w *ColumnWriter) flush() {
 			lengths = binary.AppendUvarint(lengths, uint64(len(row)))
 		}
 	}
-	w.w.addPlain(uint64(r.ids[0]), n, header(n, len(gaps), len(lengths)), gaps, lengths, r.data)
+	plain, compress := slices.Concat(header(n, len(gaps), len(lengths)), gaps, lengths, r.data), (*codec).compress
+	if w.floats {
+		compress = (*codec).compressFloats
+	}
+	w.w.add(uint64(r.ids[0]), n, func(c *codec) []byte { return compress(c, c.chunk[:0], plain) })
 	r.reset()
 }
 

@@ -61,35 +61,6 @@ func toGaps(gaps, keys []curve.Key) (sorted bool) {
 	return true
 }
 
-// arcWeights returns the weight of each arc, in units.
-func (c *codec) arcWeights(b *curve.Batch, unit curve.Weight) []curve.Weight {
-	c.weights = slices.Grow(c.weights[:0], 2*len(b.Keys))
-	arcs, n := c.weights[:2*len(b.Keys)], 0
-	for i, key := range b.Keys {
-		arcs[n] = b.Weights[i][0]
-		n += int(key & 1)
-		arcs[n] = b.Weights[i][1]
-		n += int(key >> 1 & 1)
-	}
-	for i := 0; i < n && unit == curve.One; i++ {
-		arcs[i] /= curve.One
-	}
-	return arcs[:n]
-}
-
-// weightUnit returns 0 if every arc weighs One, One if all weights are whole, and else 1.
-func weightUnit(b *curve.Batch) (unit curve.Weight) {
-	for i, w := range b.Weights {
-		if w[0]%curve.One != 0 || w[1]%curve.One != 0 {
-			return 1
-		}
-		if w != b.Keys[i].Direction().UnitWeights() {
-			unit = curve.One
-		}
-	}
-	return unit
-}
-
 // packedWidths returns each group's width and the bytes that packing takes, or 0
 // bytes if the gaps are small or so unlike each other that packing would waste bits.
 func packedWidths(gaps []curve.Key) (widths []uint8, size int) {
@@ -157,9 +128,6 @@ func (c *codec) decodeEdges(chunk []byte, b *curve.Batch) (err error) {
 	}
 	keys := slices.Grow(b.Keys[:0], n)[:n]
 	b.Keys, b.Weights, r = keys, b.Weights[:0], c.plain
-	if unit > 0 {
-		b.Weights = slices.Grow(b.Weights, n)[:n]
-	}
 	if size > 0 {
 		unpack(keys, before, packed)
 	} else {
@@ -170,25 +138,8 @@ func (c *codec) decodeEdges(chunk []byte, b *curve.Batch) (err error) {
 		}
 	}
 	if unit > 0 {
+		b.Weights = slices.Grow(b.Weights, n)[:n]
 		c.decodeWeights(b, unit, r)
 	}
 	return nil
-}
-
-func (c *codec) decodeWeights(b *curve.Batch, unit curve.Weight, r varints) {
-	n := 0
-	for _, key := range b.Keys {
-		n += int(key&1 + key>>1&1)
-	}
-	// To save a branch, every edge reads two weights and zeroes that of an arc which
-	// it lacks. So the last edge may read one past the end.
-	c.weights = slices.Grow(c.weights[:0], n+1)
-	arcs, weights, at := c.weights[:n+1], b.Weights[:len(b.Keys)], uint(0)
-	fillVarints(arcs[:n], &r)
-	for i, key := range b.Keys {
-		up, down := uint(key&1), uint(key>>1&1)
-		weights[i][0] = arcs[at] * (unit & -curve.Weight(up))
-		weights[i][1] = arcs[at+up] * (unit & -curve.Weight(down))
-		at += up + down
-	}
 }

@@ -47,6 +47,29 @@ func TestEdgesRoundTrip(t *testing.T) {
 	}
 }
 
+func TestWeightsThatAreMostlyOneRoundTrip(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	var c codec
+	var back curve.Batch
+	for n := 1; n < 400; n++ {
+		b := curve.Batch{Keys: randomEdges(r, n, []float64{3, tenArcsANode}[n%2])}
+		for i, key := range b.Keys {
+			b.Keys[i] = key.Pair() | curve.Key(r.IntN(4))
+		}
+		b.Keys[n-1] |= 1
+		b.PadWeights(n)
+		// The second byte of 129 is that of a one.
+		for _, i := range []int{r.IntN(n), r.IntN(n), n - 1 - r.IntN(min(n, 2))} {
+			b.Weights[i][r.IntN(2)] *= []curve.Weight{2, 129, 1 << 20}[r.IntN(3)]
+		}
+		chunk, _ := c.encodeEdges(&b)
+		must(t, c.decodeEdges(chunk, &back))
+		if back.PadWeights(n); !slices.Equal(back.Keys, b.Keys) || !slices.Equal(back.Weights, b.Weights) {
+			t.Fatalf("%d edges come back changed", n)
+		}
+	}
+}
+
 // storedSize returns the bytes of a store with these edges and with nodes named by their ids.
 func storedSize(t *testing.T, nodes int, keys []curve.Key) float64 {
 	s := memoryStore(t)

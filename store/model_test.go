@@ -268,13 +268,15 @@ func TestUpdatesMatchModel(t *testing.T) {
 	first, firstWorld := s.Snapshot(), got(observe(s.Snapshot()))(t)
 	deepest, folds := 0, 0
 	for range 40 {
-		before := s.Snapshot()
+		before, edges := s.Snapshot(), maps.Clone(w.Edges)
 		tx := s.Begin(t.Context())
 		must(t, w.change(tx, r, 1+r.IntN(40)))
 		w.check(t, got(tx.Snapshot())(t))
 		must(t, tx.Commit())
 		after := s.Snapshot()
 		w.check(t, after)
+		w.checkSince(t, after, before, edges)
+		w.checkSince(t, after, first, firstWorld.Edges)
 		if before.Digest() == after.Digest() || before.EdgeDigest() == after.EdgeDigest() || !after.Extends(before) || before.Extends(after) {
 			t.Fatal("the digests or the ids do not show the change")
 		}

@@ -17,8 +17,7 @@ var ErrManyChanges = errors.New("too much has changed")
 type EdgeChanges struct{ Before, After curve.Batch }
 
 // EdgesSince compares the edges with those of an older snapshot that this one extends,
-// and that has the same layers. Where the two share a base, it reads only
-// the parts of it in which their overlays differ.
+// and that has the same layers.
 func (s *Snapshot) EdgesSince(ctx context.Context, older *Snapshot, workers, most int) (*EdgeChanges, error) {
 	var all EdgeChanges
 	for layer, name := range s.Layers() {
@@ -30,15 +29,13 @@ func (s *Snapshot) EdgesSince(ctx context.Context, older *Snapshot, workers, mos
 		if shared == max(len(before), len(after)) {
 			continue
 		}
-		edges, err := s.plan([]edgeStack{{sets: before}, {sets: after}})
+		edges, err := s.plan([]edgeStack{{sets: before[shared:], keepRemoved: shared > 0}, {sets: after[shared:], keepRemoved: shared > 0}, {sets: before[:shared]}})
 		if err != nil {
 			return nil, err
 		}
-		sides := make([]EdgeChanges, workers)
-		err = parallel.Ordered(ctx, workers, edges.Parts(), func(worker, part int) error {
-			return edges.readSides(part, shared, &sides[worker])
-		}, func(worker, _ int) error {
-			if all.addDifferences(&sides[worker], uint8(layer)); len(all.After.Keys) > most {
+		parts := make([]comparedPart, workers)
+		err = parallel.Ordered(ctx, workers, edges.Parts(), func(worker, i int) error { return parts[worker].read(edges, i) }, func(worker, _ int) error {
+			if parts[worker].addDifferences(&all, uint8(layer)); len(all.After.Keys) > most {
 				return ErrManyChanges
 			}
 			return nil
@@ -50,52 +47,67 @@ func (s *Snapshot) EdgesSince(ctx context.Context, older *Snapshot, workers, mos
 	return &all, nil
 }
 
-// readSides reads a part of two stacks whose lowest sets are shared, unless those above them are alike too.
-func (e *Edges) readSides(part, shared int, sides *EdgeChanges) error {
-	readFrom := func(level int) error {
-		var errs [2]error
-		for i, side := range []*curve.Batch{&sides.Before, &sides.After} {
-			stack := edgeStack{sets: e.stacks[i].sets[level:], marks: e.stacks[i].marks[level:], keepRemoved: level > 0}
-			errs[i] = e.readStack(stack, e.Start(part), e.Start(part+1), side)
-		}
-		return errors.Join(errs[:]...)
-	}
-	err := readFrom(shared)
-	if err != nil || shared == 0 || slices.Equal(sides.Before.Keys, sides.After.Keys) && slices.Equal(sides.Before.Weights, sides.After.Weights) {
-		return err
-	}
-	return readFrom(0)
+// comparedPart is a part of the sets that only one of two stacks has, and of those below that they share.
+type comparedPart struct {
+	sides  [2]curve.Batch
+	shared curve.Batch
 }
 
-func (c *EdgeChanges) addDifferences(sides *EdgeChanges, layer uint8) {
-	const end = ^curve.Key(0)
-	batches, at := [2]*curve.Batch{&sides.Before, &sides.After}, [2]int{}
-	for {
-		keys := [2]curve.Key{end, end}
-		for i, b := range batches {
-			if at[i] < len(b.Keys) {
-				keys[i] = b.Keys[at[i]]
-			}
-		}
-		if min(keys[0], keys[1]) == end {
-			return
-		}
-		pair, weights := min(keys[0], keys[1]).Pair(), [2][2]curve.Weight{}
-		for i, b := range batches {
-			if keys[i].Pair() != pair {
-				keys[i] = pair
-				continue
-			}
-			weights[i] = b.WeightsOf(at[i])
-			at[i]++
-		}
-		if keys[0] == keys[1] && weights[0] == weights[1] {
-			continue
-		}
-		for i, b := range []*curve.Batch{&c.Before, &c.After} {
-			b.Keys, b.Weights, b.Layers = append(b.Keys, keys[i]), append(b.Weights, weights[i]), append(b.Layers, layer)
+func (p *comparedPart) read(e *Edges, part int) error {
+	lo, hi, a, b := e.Start(part), e.Start(part+1), &p.sides[0], &p.sides[1]
+	if err := errors.Join(e.readStack(e.stacks[0], lo, hi, a), e.readStack(e.stacks[1], lo, hi, b)); err != nil {
+		return err
+	}
+	if slices.Equal(a.Keys, b.Keys) && slices.Equal(a.Weights, b.Weights) {
+		a.Reset()
+		b.Reset()
+		return nil
+	}
+	return e.readStack(e.stacks[2], lo, hi, &p.shared)
+}
+
+func (p *comparedPart) addDifferences(to *EdgeChanges, layer uint8) {
+	sides, shared := [2]edgeCursor{{Batch: &p.sides[0]}, {Batch: &p.sides[1]}}, edgeCursor{Batch: &p.shared}
+	for pair := min(sides[0].next(), sides[1].next()); pair != noPair; pair = min(sides[0].next(), sides[1].next()) {
+		below := shared.take(pair, edge{key: pair})
+		before, after := sides[0].take(pair, below), sides[1].take(pair, below)
+		if before != after {
+			before.appendTo(&to.Before, layer)
+			after.appendTo(&to.After, layer)
 		}
 	}
+}
+
+type edge struct {
+	key     curve.Key
+	weights [2]curve.Weight
+}
+
+func (e edge) appendTo(b *curve.Batch, layer uint8) {
+	b.Keys, b.Weights, b.Layers = append(b.Keys, e.key), append(b.Weights, e.weights), append(b.Layers, layer)
+}
+
+type edgeCursor struct {
+	*curve.Batch
+	at int
+}
+
+// noPair follows the last edge. It is no Pair, since it has a direction.
+const noPair = ^curve.Key(0)
+
+func (c *edgeCursor) next() curve.Key {
+	if c.at == len(c.Keys) {
+		return noPair
+	}
+	return c.Keys[c.at].Pair()
+}
+
+// take moves past a pair and returns its edge, or another if there is none.
+func (c *edgeCursor) take(pair curve.Key, otherwise edge) edge {
+	if c.at += curve.UpTo(c.Keys[c.at:], pair|3); c.at == 0 || c.Keys[c.at-1].Pair() != pair {
+		return otherwise
+	}
+	return edge{c.Keys[c.at-1], c.WeightsOf(c.at - 1)}
 }
 
 // SameFeatures reports whether no feature has been written since an older snapshot that this one extends.

@@ -1,20 +1,15 @@
 package store
 
 import (
-	"slices"
 	"sort"
 
 	"kith.example/kith.git/internal/curve"
 )
 
-// Touching returns, rising, the parts that may hold an edge of some nodes, which rise.
-// A node's edges lie in one row and one column of the adjacency matrix, so those are
-// about the square root of all parts.
-func (e *Edges) Touching(nodes ...uint32) (parts []int) {
-	among := func(first, last uint32) bool {
-		at, _ := slices.BinarySearch(nodes, first)
-		return at < len(nodes) && nodes[at] <= last
-	}
+// Touching returns, rising, the parts that may hold an edge of a node. A node's
+// edges lie in one row and one column of the adjacency matrix, so those are about
+// the square root of all parts.
+func (e *Edges) Touching(node uint32) (parts []int) {
 	partOf := func(key curve.Key) int {
 		return sort.Search(len(e.starts), func(i int) bool { return e.starts[i] > uint64(key) }) - 1
 	}
@@ -25,7 +20,7 @@ func (e *Edges) Touching(nodes ...uint32) (parts []int) {
 		top, left := first.Ends()
 		bottom, right := last.Ends()
 		switch part := partOf(last); {
-		case !among(top, bottom) && !among(left, right) || top > right || part < 0:
+		case (node < top || node > bottom) && (node < left || node > right) || top > right || part < 0:
 		case part != partOf(first):
 			descend(first, bits-1)
 			descend(first|1<<(bits-1), bits-1)

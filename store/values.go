@@ -72,6 +72,7 @@ func (w *ColumnWriter) Floats(id uint32, values []float32) {
 // FloatRows is Floats for the ids from first up, each with width values.
 func (w *ColumnWriter) FloatRows(first uint32, width int, values []float32) {
 	w.expect(first)
+	w.floats = true
 	for r, size := &w.rows, 4*width; len(values) > 0; {
 		n := min(len(values)/width, w.room(size))
 		for i := range n - 1 {

@@ -21,6 +21,19 @@ func (r *varints) next() uint64 {
 	}
 }
 
+// ones returns how many numbers in a row are 1.
+func (r varints) ones() (n int) {
+	for ; n+8 <= len(r); n += 8 {
+		if others := binary.LittleEndian.Uint64(r[n:]) ^ moreBits>>7; others != 0 {
+			return n + bits.TrailingZeros64(others)/8
+		}
+	}
+	for n < len(r) && r[n] == 1 {
+		n++
+	}
+	return n
+}
+
 // header returns the varints that start a chunk.
 func header(fields ...int) (b []byte) {
 	for _, field := range fields {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"kith.example/kith.git/internal/curve"
 	"kith.example/kith.git/internal/name"
 	"kith.example/kith.git/pipeline/history"
 	"kith.example/kith.git/propagate"
@@ -114,20 +115,40 @@ func chanceOf(p []float32, label store.Class) float32 {
 	return p[label]
 }
 
-// eachLink passes visit a node's links, up to so many at a time.
+// eachLink passes visit a node's links, up to so many at a time. Loops carry no message, and are left out.
 func eachLink(ctx context.Context, s *store.Snapshot, node uint32, most int, visit func([]link) error) error {
-	var links []link
-	err := propagate.StoredLinks(ctx, s, []uint32{node}, 1, func(l propagate.Link) (err error) {
-		if l.Node != node {
-			l = l.Mirror()
-		}
-		if links = append(links, link{id: l.Neighbour, kind: l.Type}); len(links) == most {
-			links, err = links[:0], visit(links)
-		}
-		return err
-	})
+	edges, err := s.Edges()
 	if err != nil {
 		return err
+	}
+	var (
+		batch curve.Batch
+		links []link
+		types []shard.Type
+	)
+	for _, part := range edges.Touching(node) {
+		if err := cmp.Or(ctx.Err(), edges.Read(part, &batch)); err != nil {
+			return err
+		}
+		types = shard.LowTypes(types, &batch)
+		for i, key := range batch.Keys {
+			if lo, hi := key.Low(); lo != uint16(node) && hi != uint16(node) {
+				continue
+			}
+			switch lo, hi := key.Ends(); {
+			case lo == hi:
+			case lo == node:
+				links = append(links, link{id: hi, kind: types[i]})
+			case hi == node:
+				links = append(links, link{id: lo, kind: types[i].Mirror()})
+			}
+			if len(links) == most {
+				if err := visit(links); err != nil {
+					return err
+				}
+				links = links[:0]
+			}
+		}
 	}
 	return visit(links)
 }

@@ -2,23 +2,36 @@ package history
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
+	"fmt"
+	"slices"
 
 	"kith.example/kith.git/propagate"
 	"kith.example/kith.git/store"
 )
 
-// Course returns the run as propagate.Revise starts from it, or nil if it kept too little for that.
-func (r *Run) Course() (*propagate.Past, error) {
-	if !r.Nodes.Has(reachColumn) || r.Inputs == nil {
-		return nil, nil
+// Course returns the run as a revision on today's inputs starts from it, or a propagate.Unrevisable.
+func (r *Run) Course(today *store.Snapshot) (*propagate.Past, error) {
+	switch {
+	case !r.Nodes.Has(reachColumn) || r.Inputs == nil:
+		return nil, propagate.Unrevisable(fmt.Sprintf("run %d kept no course of its messages", r.Number))
+	case !today.Extends(r.Inputs):
+		return nil, propagate.Unrevisable("the nodes have been numbered afresh")
+	case !slices.Equal(today.Layers(), r.Inputs.Layers()):
+		return nil, propagate.Unrevisable("the layers of edges have changed")
+	case r.Record.Report.Training != nil && !today.SameFeatures(r.Inputs):
+		return nil, propagate.Unrevisable("the features have changed")
 	}
 	words, err := r.Words()
 	if err != nil {
 		return nil, err
 	}
 	return &propagate.Past{
-		Transcript: words.Transcript, Inputs: r.Inputs,
+		Transcript: words.Transcript, Nodes: r.Inputs.IDs(),
+		Changes: func(ctx context.Context, workers, most int) (*store.EdgeChanges, error) {
+			return today.EdgesSince(ctx, r.Inputs, workers, most)
+		},
 		Read: func(first uint32, own, heard []float32, reached []propagate.Reached, degrees []uint32) error {
 			return cmp.Or(r.Beliefs(first, own, heard), r.Nodes.Rows(reachColumn, first, len(reached), func(id uint32, row []byte) error {
 				degree, n := binary.Uvarint(row)
