@@ -118,8 +118,8 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 		return summary, err
 	}
 	defer e.close()
-	// Who packs messages to save room pays for a course only with warm runs.
-	if o.Warm || bits >= propagate.BP.Bits(len(classes)) {
+	// A course adds little to a fit, but much to bare rounds, or to messages that are packed to save room.
+	if o.Warm || task.Model == nil && o.Learning.Rounds < 0 && bits >= propagate.BP.Bits(len(classes)) {
 		task.CourseRounds = e.courseRounds
 	}
 	task.Graph = e.Graph

@@ -14,5 +14,6 @@
 // send it. Evidence is kept as logarithms to base 2; with two classes, as the
 // one number log2 of class 1 over class 0.
 //
-// Every computation here is a Process, run by the one loop in Iterate.
+// Every computation over the graph is a Process, run by the one loop in Iterate. Revise makes no
+// sweep: it corrects the rounds of an earlier run along the links that a change reaches.
 package propagate

@@ -44,7 +44,7 @@ func addPropagateFlags(flags *pflag.FlagSet, o *pipeline.PropagateOptions) {
 	addLabelFlags(flags, &o.LabelOptions)
 	flags.StringVar(&o.Method, "method", learn.MethodNames()[0], "one of "+strings.Join(learn.MethodNames(), ", "))
 	addModelFlags(flags, &o.Model)
-	flags.BoolVar(&o.Warm, "warm", false, "reuse the last published run's model, unless the data have drifted")
+	flags.BoolVar(&o.Warm, "warm", false, "start from the last published run: revise it where a small change reaches, and refit only if the data have drifted")
 	addLearnFlags(flags, &o.Learning)
 	addThresholdFlags(flags, &o.Decision)
 	flags.Func("min-confidence", "leave a node undecided if its label has a lower `chance`", optionalChance(&o.Decision.MinConfidence))

@@ -113,28 +113,6 @@ func classCases() []benchmark {
 	)
 }
 
-// nightlyCases change 1% of the arcs of a web-like graph between host names.
-func nightlyCases() []benchmark {
-	const update = "kith update --store out --add {night}/add.tsv --remove {night}/remove.tsv"
-	cases := []benchmark{
-		job("generate, web-like", "kith generate --shape web --host-names --nodes {4e6} --arcs {40e6} --label-share 0.01 --out web", arcs, writing).making("web"),
-		input("night", `mkdir night; awk -F'\t' 'NR%200 == 0 { print > "night/remove.tsv"; if (last) print $1 "\t" last > "night/add.tsv"; last = $2 }' {web}/edges.tsv`),
-	}
-	for _, method := range []string{"bp", "auto"} {
-		store, cold := "web."+method, "ingest and cold "+method
-		cases = append(cases,
-			job(cold, "kith run --edges {web}/edges.tsv --priors {web}/priors.tsv --labels {web}/labels.tsv -o out.tsv --method "+method+" --store "+store, arcs, writing).making(store),
-			job("update and warm "+method, update+"; kith propagate --store out --warm -o out.tsv --method "+method, arcs, writing, times(1./3, cold)).after("cp -r {"+store+"} out"))
-	}
-	return append(cases,
-		job("update", update, "{4e5}", writing, writesShare(0.1), inY(0.5)).after("cp -r {web.bp} out"),
-		// The node with the most links below 100,000, by a sample of one arc in a thousand.
-		input("node.txt", `awk 'NR%1000 == 0 { n[$2]++ } END { for (v in n) if (n[v] <= 80 && n[v] > most) { most = n[v]; node = v }; print node }' {web}/edges.tsv > node.txt`),
-		job("explain, a node of many links", "kith explain --store {web.bp} $(< {node.txt})", "", nil, inY(0.25)),
-		job("report, 40M arcs", "kith report --store {web.bp} -o out.html", arcs, nil),
-	)
-}
-
 func paperCases() []benchmark {
 	return []benchmark{
 		job("the README's example", "kith run --edges $REPO/examples/edges.tsv --labels $REPO/examples/checked.tsv --priors $REPO/examples/priors.tsv -o out.tsv", "", nil, inY(0.1)),

@@ -111,7 +111,7 @@ func scaleSections() []section {
 		crawl   = piped{"6.3B arcs", "crawl", "{247e6}", "{6.3e9}", "", 2048}
 	)
 	// Graphs with about as many nodes as arcs are compared by their nodes, and those of host names by both together.
-	return []section{
+	return slices.Concat(monthSections(), []section{
 		{title: "Billion", disk: 42e9, ballast: true, cases: billion.onDisk()},
 		{title: "Growth", disk: 18e9, cases: slices.Concat(small.stages(20, 0, small, small.arcs), large.stages(20, 1.5, small, large.arcs))},
 		{title: "Usual", disk: 3e9, cases: slices.Concat(usual.stages(5, 0, usual, usual.nodes), named.stages(5, 0, named, "{30e6}"))},
@@ -119,5 +119,5 @@ func scaleSections() []section {
 		{title: "Hub", disk: 10e9, cases: hub.stages(5, 3, usual, hub.nodes)},
 		{title: "Names", disk: 14e9, cases: hosts.stages(5, 3, named, "{150e6}")},
 		{title: "Common Crawl's size", disk: 60e9, cases: crawl.largest(2 * 6.3e9 / 247e6)},
-	}
+	})
 }
