@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"kith.example/kith.git/eval"
@@ -19,11 +18,11 @@ import (
 const (
 	// coverHops is how far a label covers the nodes around it.
 	coverHops = 3
-	// enoughNeed caps what a node's neighbourhood counts for, since hubs link to all classes.
-	enoughNeed = 8
-	// halfDoubt is the number of labels at which doubt counts as its square root.
-	// A fit to few labels is misled if they are all hard cases, and a fit to many is not.
-	halfDoubt = 500
+	// sharing is the power of its degree by which a node divides its need among its neighbours.
+	sharing = 0.75
+	// Doubt counts as its square root at first, and in full once labels are many times
+	// manyLabels. A fit to few labels is misled if they are all hard cases, and a fit to many is not.
+	manyLabels = 1000
 	// luck is the power of a random factor, which spreads the choice among nodes that are about as good.
 	luck = 0.1
 )
@@ -34,19 +33,24 @@ var bothWays = links.Hop{Sides: []links.Side{links.BothWays}}
 // chance that a short walk from it meets a label. Its need is its doubt times
 // (1 - cover)^2. Its gain is its own need and its neighbours', times (1 - cover)^4.
 type Gains struct {
-	shard.Column[float32] // from 0 to 1, times a node's luck
+	shard.Column[float32] // times a node's luck
 	*Task
-	degrees *propagate.Degrees
-	traits  shard.Column[trait]
+	traits shard.Column[trait]
 }
 
-type trait struct{ doubt, luck float32 }
+type trait struct {
+	doubt, luck float32
+	share       float32 // of its need, that each neighbour gets
+}
 
 // Gains judges the probabilities that read fills in for a tile.
 func (t *Task) Gains(ctx context.Context, read func(first uint32, p []float32) error) (_ *Gains, err error) {
 	g, k, labels := &Gains{Task: t}, len(t.Evidence.Classes), float64(propagate.Total(t.Evidence.Given))
-	var errs [3]error
-	g.degrees, errs[0] = t.Graph.Degrees(ctx)
+	var (
+		degrees *propagate.Degrees
+		errs    [3]error
+	)
+	degrees, errs[0] = t.Graph.Degrees(ctx)
 	g.Column, errs[1] = shard.NewColumn[float32](t.Graph.Layout, 1)
 	g.traits, errs[2] = shard.NewColumn[trait](t.Graph.Layout, 1)
 	err = cmp.Or(errs[:]...)
@@ -54,10 +58,15 @@ func (t *Task) Gains(ctx context.Context, read func(first uint32, p []float32) e
 		err = t.Graph.EachTile(ctx, func(tile *shard.Tile) error {
 			traits, p, hashes := g.traits.Write(tile), make([]float32, tile.Len*k), make([]uint64, tile.Len)
 			err := errors.Join(read(uint32(tile.First), p), t.Snapshot.Hashes(uint32(tile.First), hashes))
+			linked := degrees.Total.Read(tile)
 			for v, fact := range t.Evidence.Facts.Read(tile) {
 				if traits[v] = (trait{}); fact.Flags&propagate.Live != 0 {
 					draw := (float64(name.HashNumber((hashes[v]^t.Seed)>>1)>>12) + 0.5) / (1 << 52)
-					traits[v] = trait{float32(exact.Pow(doubt(p[v*k:][:k]), labels/(labels+halfDoubt))), float32(exact.Pow(-exact.Log2(draw), -luck))}
+					traits[v] = trait{
+						doubt: float32(exact.Pow(doubt(p[v*k:][:k]), (labels+manyLabels/2)/(labels+manyLabels))),
+						luck:  float32(exact.Pow(-exact.Log2(draw), -luck)),
+						share: float32(exact.Pow(float64(max(linked[v], 1)), -sharing)),
+					}
 				}
 			}
 			return err
@@ -129,9 +138,9 @@ func (g *Gains) update(ctx context.Context, chosen []uint32) error {
 	}
 	// Each node shares its need out among its neighbours.
 	err = g.Graph.EachTile(ctx, func(tile *shard.Tile) error {
-		shares, traits, degrees := g.Write(tile), g.traits.Read(tile), g.degrees.Total.Read(tile)
+		shares, traits := g.Write(tile), g.traits.Read(tile)
 		for v, c := range cover.Read(tile) {
-			shares[v] = (1 - c) * (1 - c) * traits[v].doubt / float32(math.Sqrt(float64(max(degrees[v], 1))))
+			shares[v] = (1 - c) * (1 - c) * traits[v].doubt * traits[v].share
 		}
 		return nil
 	})
@@ -146,7 +155,7 @@ func (g *Gains) update(ctx context.Context, chosen []uint32) error {
 		gains, traits, around := g.Write(tile), g.traits.Read(tile), needs.Read(tile)
 		for v, c := range cover.Read(tile) {
 			open := (1 - c) * (1 - c)
-			gains[v] = min(float32(open*traits[v].doubt)+around[v], enoughNeed) / enoughNeed * open * open * traits[v].luck
+			gains[v] = (float32(open*traits[v].doubt) + around[v]) * open * open * traits[v].luck
 		}
 		return nil
 	})

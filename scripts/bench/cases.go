@@ -23,6 +23,7 @@ func sections() []section {
 		{title: "Yardstick's graph", disk: 6e9, cases: yardstickCases()},
 		{title: "Many classes", disk: 8e9, cases: classCases()},
 		{title: "Nightly", disk: 8e9, cases: nightlyCases()},
+		{title: "Suggestions", real: "$DATA", cases: suggestCases()},
 		{title: "Formats", disk: 5e9, cases: formatCases()},
 		{title: "Real files", real: "$DATA", cases: realFileCases()},
 		{title: "Archives", cases: archiveCases()},
