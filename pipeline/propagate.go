@@ -109,17 +109,16 @@ func (h *held) propagate(ctx context.Context, o PropagateOptions) (summary Propa
 			return summary, err
 		}
 	}
-	bits := method.Bits(o.Learning, len(classes))
 	e, err := h.openEngine(ctx, demand{
-		width: propagate.Width(len(classes)), bits: bits,
+		width: propagate.Width(len(classes)), bits: method.Bits(o.Learning, len(classes)),
 		instead: func(bits int) string { return learn.MethodOf(bits, len(classes)) },
 	})
 	if err != nil {
 		return summary, err
 	}
 	defer e.close()
-	// A course adds little to a fit, but much to bare rounds, or to messages that are packed to save room.
-	if o.Warm || task.Model == nil && o.Learning.Rounds < 0 && bits >= propagate.BP.Bits(len(classes)) {
+	// A course adds little to a fit, but much to bare rounds.
+	if o.Warm || task.Model == nil && o.Learning.Rounds < 0 {
 		task.CourseRounds = e.courseRounds
 	}
 	task.Graph = e.Graph

@@ -69,15 +69,17 @@ func sameJSON(a, b history.Settings) bool {
 // solve takes the cheapest way to an answer that a start allows: it revises the last
 // run, or applies its model to the whole graph, or runs the method afresh.
 func (e *engine) solve(ctx context.Context, method learn.Method, task *learn.Task, from *start) (a answer, err error) {
-	revised, err := e.revise(ctx, task, from)
-	if err == nil && revised == nil {
-		err = from.checkModel(ctx, task)
+	if err := from.checkDrift(ctx, task); err != nil {
+		return a, err
 	}
+	revised, err := e.revise(ctx, task, from)
 	if err != nil {
 		return a, err
 	} else if revised != nil || from.FittedIn > 0 {
 		a.Result, err = task.Reapply(ctx, method, from.learned, from.report, revised)
 		return answer{a.Result, from.learned}, err
+	} else if from.last != nil {
+		from.Cold = "the model is given, so there is nothing to fit"
 	}
 	if a.Result, err = method.Run(ctx, task); err != nil {
 		return a, err
@@ -110,18 +112,15 @@ func (e *engine) revise(ctx context.Context, task *learn.Task, from *start) (*pr
 	return beliefs, nil
 }
 
-// checkModel gives up the model of the start, and notes why, unless it saves a fit and suits the data.
-func (s *start) checkModel(ctx context.Context, task *learn.Task) error {
-	if s.FittedIn == 0 {
-		if s.last != nil {
-			s.Cold = "the model is given, so there is nothing to fit"
-		}
+// checkDrift gives up the start, and notes why, if its fit no longer suits the data.
+func (s *start) checkDrift(ctx context.Context, task *learn.Task) error {
+	if s.FittedIn == 0 || s.last.Digest == task.Snapshot.Digest() {
 		return nil
 	}
 	drift, err := task.Drift(ctx, s.learned, s.report)
 	if drift != "" {
 		progress.Notef(ctx, "refitting, since the data have drifted")
-		s.Warm = history.Warm{Refitted: true, Cold: fmt.Sprintf("since run %d, %s", s.FittedIn, drift)}
+		*s = start{Warm: history.Warm{Refitted: true, Cold: fmt.Sprintf("since run %d, %s", s.FittedIn, drift)}}
 	}
 	return err
 }

@@ -30,7 +30,7 @@ type probe struct {
 }
 
 // newJudge tries every type of link. With two classes it takes a neighbour that is sure of
-// either, since a packed message jumps at a cut. The messages of more classes have none.
+// either, without whose message the node is nearest to doubt. With more it takes a silent one.
 func newJudge(w *wire, round int) *judge {
 	j := &judge{wire: w, round: round, heard: make([]float32, w.width), row: make([]float32, w.Width())}
 	j.sent = [2][]float64{make([]float64, w.numbers), make([]float64, w.numbers)}
@@ -63,7 +63,7 @@ func (j *judge) grows(before, after []float32) bool {
 }
 
 func (j *judge) sendsOtherwise(before, after []float32) bool {
-	if gap, _ := j.compare(before, after); gap <= notable { // no message of BP moves further than its stance
+	if gap, _ := j.compare(before, after); gap <= notable { // no message moves further than its stance
 		return false
 	}
 	return slices.ContainsFunc(j.probes, func(p probe) bool {

@@ -15,11 +15,11 @@ import (
 const (
 	// A revision follows at most one link in widestShare. Beyond that, sweeps are quicker.
 	widestShare = 128
-	// Revisions keep the model and what each round's messages mean, and each leaves slight
-	// errors. So a run over the whole graph is due after so many of them, or once they
-	// have changed such a share of the labels, of the nodes' priors or of the edges.
+	// Revisions leave slight errors, and keep the offsets that recentre each round, which
+	// follow from all nodes. So a run over the whole graph is due after so many of them,
+	// or once they have changed such a share of the evidence or of the edges.
 	mostRevisions = 16
-	mostRevised   = 0.01
+	mostRevised   = 0.001
 )
 
 // Past is an earlier run of inference whose course was kept.
@@ -77,7 +77,7 @@ func Revise(ctx context.Context, g *Graph, e *Evidence, past Past) (_ *Beliefs, 
 			_ = errors.Join(b.Close(), b.Degrees.Close()) // the first error tells more
 		}
 	}()
-	nodes, labels, err := b.recall(ctx, past, most-len(edges.After.Keys))
+	nodes, informed, err := b.recall(ctx, past, most-len(edges.After.Keys))
 	if err != nil {
 		return nil, err
 	}
@@ -86,14 +86,13 @@ func Revise(ctx context.Context, g *Graph, e *Evidence, past Past) (_ *Beliefs, 
 		return b, nil
 	}
 	b.Revision.Revisions++
-	b.Revision.Revised += max(float64(labels)/float64(max(Total(e.Given)+Total(e.Assumed), 1)),
-		float64(len(nodes)-labels)/float64(e.Nodes), float64(len(edges.After.Keys))/float64(max(g.Ends()/2, 1)))
+	b.Revision.Revised += max(float64(informed)/float64(max(e.Nodes-e.Blank, 1)), float64(len(edges.After.Keys))/float64(max(g.Ends()/2, 1)))
 	switch {
 	case past.boundless:
 	case b.Revision.Revisions > mostRevisions:
 		return nil, Unrevisable(fmt.Sprintf("%d revisions in a row are the limit", mostRevisions))
 	case b.Revision.Revised > mostRevised:
-		return nil, Unrevisable(fmt.Sprintf("over %g%% of the labels, priors or edges have changed since the last run over the whole graph", 100*mostRevised))
+		return nil, Unrevisable(fmt.Sprintf("over %g%% of the evidence or the edges have changed since the last run over the whole graph", 100*mostRevised))
 	}
 	if err := r.revise(ctx, nodes, edges); err != nil {
 		return nil, err
@@ -111,8 +110,8 @@ type renewed struct {
 }
 
 // recall fills the columns with today's own evidence, and with the rest as the earlier
-// run left it. It returns the renewed nodes, and how many of them have or had a label.
-func (b *Beliefs) recall(ctx context.Context, past Past, most int) (_ []renewed, labels int, err error) {
+// run left it. It returns the renewed nodes, and how many of them have or had evidence.
+func (b *Beliefs) recall(ctx context.Context, past Past, most int) (_ []renewed, informed int, err error) {
 	g, w := b.graph, newWeigher(b.model)
 	var errs [4]error
 	b.Own, errs[0] = shard.NewColumn[float32](g.Layout, w.width)
@@ -123,9 +122,9 @@ func (b *Beliefs) recall(ctx context.Context, past Past, most int) (_ []renewed,
 		return nil, 0, err
 	}
 	var (
-		found, labelled atomic.Int64
-		byWorker        = make([][]renewed, g.Space().Workers())
-		scratch         = make([][]float32, g.Space().Workers())
+		found, withEvidence atomic.Int64
+		byWorker            = make([][]renewed, g.Space().Workers())
+		scratch             = make([][]float32, g.Space().Workers())
 	)
 	err = g.EachTile(ctx, func(t *shard.Tile) error {
 		own, heard, reached, degrees := b.Own.Write(t), b.Heard.Write(t), b.Reached.Write(t), b.Degrees.Write(t)
@@ -147,18 +146,14 @@ func (b *Beliefs) recall(ctx context.Context, past Past, most int) (_ []renewed,
 			if found.Add(1) > int64(most) {
 				return tooWide
 			}
-			if fact.Flags&Labelled != 0 || v < old && w.isLabel(before[first:end]) {
-				labelled.Add(1)
+			if fact.reached() != 0 || reached[v].at(0) {
+				withEvidence.Add(1)
 			}
 			byWorker[t.Worker] = append(byWorker[t.Worker], renewed{uint32(t.First + v), fact.reached()})
 		}
 		return nil
 	})
-	return slices.Concat(byWorker...), int(labelled.Load()), err
-}
-
-func (w *weigher) isLabel(own []float32) bool {
-	return slices.ContainsFunc(w.labels, func(label []float32) bool { return slices.Equal(label, own) })
+	return slices.Concat(byWorker...), int(withEvidence.Load()), err
 }
 
 // apply puts what the region's nodes now believe into the beliefs.

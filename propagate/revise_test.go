@@ -124,17 +124,6 @@ func (p *problem) changed(rng *rand.Rand) *problem {
 	return p
 }
 
-// shuffled moves evidence and an arc about. It keeps their totals, from which a run works out its levels.
-func (p *problem) shuffled(rng *rand.Rand) *problem {
-	p = p.clone()
-	for range 8 {
-		u, v := rng.IntN(len(p.facts)), rng.IntN(len(p.facts))
-		p.facts[u], p.facts[v], p.soft[u], p.soft[v] = p.facts[v], p.facts[u], p.soft[v], p.soft[u]
-	}
-	p.arcs[len(p.arcs)/2+rng.IntN(100)][1] = rng.IntN(len(p.facts))
-	return p
-}
-
 // gap returns the largest difference between two nights' probabilities, if all else is equal.
 func (n *night) gap(t *testing.T, want *night) (worst float64) {
 	t.Helper()
@@ -150,19 +139,11 @@ func (n *night) gap(t *testing.T, want *night) (worst float64) {
 }
 
 func TestRevisionsFollowRunsOverTheWholeGraph(t *testing.T) {
-	for _, c := range []struct {
-		classes int
-		code    Code
-		change  func(*problem, *rand.Rand) *problem
-		within  float64 // the least change can tip a quantized message over to the next level
-	}{
-		{2, BP, (*problem).changed, 0.02}, {5, BP, (*problem).changed, 0.02}, {5, 4, (*problem).changed, 0.06},
-		{2, SMP, (*problem).shuffled, 0.02}, {2, 4, (*problem).shuffled, 0.06},
-	} {
+	for _, classes := range []int{2, 5} {
 		for _, blank := range []bool{false, true} {
-			t.Run(fmt.Sprint(c.classes, c.code, blank), func(t *testing.T) {
-				rng := rand.New(rand.NewPCG(7, uint64(c.classes)))
-				p := planted(1, c.classes, 4000, 7000, 0.8, 0.3).mixEvidence(rng)
+			t.Run(fmt.Sprint(classes, blank), func(t *testing.T) {
+				rng := rand.New(rand.NewPCG(7, uint64(classes)))
+				p := planted(1, classes, 4000, 7000, 0.8, 0.3).mixEvidence(rng)
 				for v := range p.facts {
 					if blank && v%12 > 0 {
 						p.facts[v].Flags = Live
@@ -171,12 +152,12 @@ func TestRevisionsFollowRunsOverTheWholeGraph(t *testing.T) {
 				for _, arc := range p.arcs[:300] {
 					p.arcs = append(p.arcs, [2]int{arc[1], arc[0]}, [2]int{0, arc[1]})
 				}
-				m := tuned(randomModel(rng, c.classes))
+				m := tuned(randomModel(rng, classes))
 				m.Tuning.Recentre = false // its offsets are worked out anew too
-				s := Settings{Model: m, Code: c.code, Rounds: 4}
+				s := Settings{Model: m, Code: BP, Rounds: 4}
 				last := p.whole(t, s)
 				for range 4 {
-					p = c.change(p, rng)
+					p = p.changed(rng)
 					next, revision, err := last.revised(t, p, 2, true)
 					if err != nil {
 						t.Fatal(err)
@@ -184,7 +165,7 @@ func TestRevisionsFollowRunsOverTheWholeGraph(t *testing.T) {
 					if alone, _, _ := last.revised(t, p, 1, true); !slices.Equal(alone.p, next.p) {
 						t.Error("the result depends on the threads")
 					}
-					if gap := next.gap(t, p.whole(t, s)); gap > c.within || len(revision.Nodes) > len(p.facts)*2/3 {
+					if gap := next.gap(t, p.whole(t, s)); gap > 0.02 || len(revision.Nodes) > len(p.facts)*2/3 {
 						t.Fatalf("a probability is off by %g, after work on %d nodes", gap, len(revision.Nodes))
 					}
 					last = next
@@ -264,12 +245,14 @@ func TestRevisionKnowsItsLimits(t *testing.T) {
 			t.Errorf("got %v, want a refusal since %s", err, why)
 		}
 	}
-	refuses(first, flipped(p, 0, 60), false, "too much of the graph")
+	refuses(first, flipped(p, 0, 30), false, "over 0.1% of the evidence")
 	refuses(first, flipped(p, 0, 1000), false, "too much of the graph")
 
-	labelled := p.clone()
-	labelled.facts[0].Flags |= Given
-	refuses(first, labelled, false, "over 1% of the labels")
+	hub := p.clone()
+	for v := range 300 {
+		hub.arcs = append(hub.arcs, [2]int{0, 1 + v})
+	}
+	refuses(hub.whole(t, s), flipped(hub, 0, 1), false, "too much of the graph")
 
 	last := first
 	for i := range mostRevisions {

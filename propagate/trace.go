@@ -104,7 +104,7 @@ func (tr *Trace) begin(in *inference) (err error) {
 func (tr *Trace) start(in *inference) (err error) {
 	tr.Model, tr.Code, tr.Types, tr.Matrices = in.Model, in.Code, in.graph.Types, in.matrices
 	tr.kept = min(max(tracedNumbers/(in.graph.Nodes*in.width), leastTraced), cmp.Or(tr.mostRounds, tracedRounds), max(in.Rounds, 1))
-	if in.round > 0 || !tr.holdsFields() {
+	if in.round > 0 || in.Code != BP {
 		tr.CourseRounds = 0
 	}
 	if tr.from = in.round; in.Tolerance == 0 && in.Watch == nil && in.Rounds > tr.CourseRounds {
@@ -114,9 +114,6 @@ func (tr *Trace) start(in *inference) (err error) {
 	tr.weights, err = shard.NewColumn[float32](in.graph.Layout, 1)
 	return err
 }
-
-// holdsFields reports whether a stance is a node's evidence. Votes among many classes keep less.
-func (t *Transcript) holdsFields() bool { return t.Code != SMP || len(t.Model.Classes) == 2 }
 
 // makeRoom adds a column for the round's stances. Those of the last round are
 // heard by nobody, and take one more place than is kept.
@@ -171,16 +168,17 @@ func (tr *Trace) end(in *inference) {
 	// A run that resumed in its last round has only the stances of that round.
 	tr.Stances = max(heard-tr.First, 1)
 	tr.Rounds = tr.rounds[tr.First-tr.from : max(heard, tr.First)-tr.from+1]
-	tr.AtRest = in.Code == BP && (in.notes.Stop == Converged || in.notes.Stop == Settled)
+	tr.AtRest = in.notes.Stop == Converged || in.notes.Stop == Settled
 }
 
 // Noted reports whether a run of inference has filled the trace.
 func (tr *Trace) Noted() bool { return tr != nil && tr.Stances > 0 }
 
-// IsCourse reports whether a run can be revised from the trace. A damped round
-// mixes in what was heard before it, which a stance under a label does not tell.
+// IsCourse reports whether a run can be revised from the trace. What packed messages are
+// worth follows from the whole graph, and the least change in that tips ties everywhere. A damped
+// round mixes in what was heard before it, which a stance under a label does not tell.
 func (t *Transcript) IsCourse() bool {
-	return t.First == 0 && len(t.Rounds) > 1 && t.holdsFields() && !t.Rounds[len(t.Rounds)-1].Damped
+	return t.First == 0 && len(t.Rounds) > 1 && t.Code == BP && !t.Rounds[len(t.Rounds)-1].Damped
 }
 
 // Width returns the numbers that are kept of a node: the weight of what it
