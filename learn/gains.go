@@ -18,13 +18,15 @@ import (
 const (
 	// coverHops is how far a label covers the nodes around it.
 	coverHops = 3
+	// enoughNeed caps what a node's neighbourhood counts for. Labels on the largest hubs alone mislead a fit.
+	enoughNeed = 2
 	// sharing is the power of its degree by which a node divides its need among its neighbours.
 	sharing = 0.75
 	// Doubt counts as its square root at first, and in full once labels are many times
 	// manyLabels. A fit to few labels is misled if they are all hard cases, and a fit to many is not.
 	manyLabels = 1000
 	// luck is the power of a random factor, which spreads the choice among nodes that are about as good.
-	luck = 0.1
+	luck = 0.2
 )
 
 var bothWays = links.Hop{Sides: []links.Side{links.BothWays}}
@@ -155,7 +157,7 @@ func (g *Gains) update(ctx context.Context, chosen []uint32) error {
 		gains, traits, around := g.Write(tile), g.traits.Read(tile), needs.Read(tile)
 		for v, c := range cover.Read(tile) {
 			open := (1 - c) * (1 - c)
-			gains[v] = (float32(open*traits[v].doubt) + around[v]) * open * open * traits[v].luck
+			gains[v] = min(float32(open*traits[v].doubt)+around[v], enoughNeed) * open * open * traits[v].luck
 		}
 		return nil
 	})
