@@ -36,8 +36,8 @@ func (b *Beliefs) Close() error {
 // HasCourse reports whether another run can be revised from the beliefs, once they have predicted.
 func (b *Beliefs) HasCourse() bool { return b.Revision != nil || b.Trace.Noted() && b.Trace.IsCourse() }
 
-// survey finds what evidence reached, and the degrees if they are wanted.
-func (b *Beliefs) survey(ctx context.Context, degrees bool) (err error) {
+// findReach finds what evidence reached, and the degrees if they are wanted.
+func (b *Beliefs) findReach(ctx context.Context, degrees bool) (err error) {
 	if b.Reached, err = Reach(ctx, b.graph, b.evidence, b.hidden, b.Rounds); err != nil || !degrees {
 		return err
 	}
@@ -119,7 +119,7 @@ func (b *Beliefs) Predict(ctx context.Context) (_ *Predictions, err error) {
 	g, e, r := b.graph, b.evidence, newRows(len(b.model.Classes))
 	priorsTuned := b.model.Tuning != nil && e.SoftPriors > 0
 	if b.Revision == nil {
-		if err := b.survey(ctx, priorsTuned || b.HasCourse()); err != nil {
+		if err := b.findReach(ctx, priorsTuned || b.HasCourse()); err != nil {
 			return nil, err
 		}
 	}

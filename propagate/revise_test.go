@@ -276,4 +276,11 @@ func TestRevisionKnowsItsLimits(t *testing.T) {
 	}
 	farm.facts[len(p.facts)] = Fact{Flags: Live | Given, Label: 1}
 	refuses(first, farm, true, "more rounds")
+
+	// Along a new chain it fades, but would still reach further.
+	chain := p.clone()
+	for v := len(p.facts); v < len(p.facts)+size; v++ {
+		chain.facts, chain.arcs = append(chain.facts, Fact{Flags: Live}), append(chain.arcs, [2]int{v - 1, v})
+	}
+	refuses(first, chain, true, "more rounds")
 }

@@ -119,25 +119,25 @@ func (r *reviser) addUp(round int) {
 // settle has every node take its stance on what it heard, and returns those of the rim that moved.
 func (r *reviser) settle(ctx context.Context, round int) (moved []int32, err error) {
 	last := round == len(r.past.Rounds)-1
-	judges, byWorker := make([]*judge, len(r.wires)), make([][]int32, len(r.wires))
+	comparers, byWorker := make([]*comparer, len(r.wires)), make([][]int32, len(r.wires))
 	for i, w := range r.wires {
-		judges[i] = newJudge(w, min(round, r.past.Stances-1))
+		comparers[i] = newComparer(w, min(round, r.past.Stances-1))
 	}
 	err = r.inBatches(ctx, len(r.nodes), func(worker, i int) {
-		slot, j := int32(i), judges[worker]
+		slot, c := int32(i), comparers[worker]
 		before, after, own := r.row(r.before, slot), r.row(r.after, slot), r.evidence(r.own, slot)
 		nearer := r.nodes[slot].arrive(round, r.ways[slot])
 		var differs bool
 		if heard := r.evidence(r.heard, slot); last {
 			r.hear(slot, heard)
-			differs = r.past.AtRest && j.restless(after, own, heard)
+			differs = r.past.AtRest && (nearer && r.nodes[slot].reached != 0 || c.restless(after, own, heard))
 		} else {
 			for class, field := range r.stance(before, round) {
-				j.heard[class] = field - own[class]
+				c.heard[class] = field - own[class]
 			}
-			r.hear(slot, j.heard)
-			r.stand(after, round, own, j.heard)
-			differs = !r.nodes[slot].open && (nearer || j.grows(before, after) || j.sendsOtherwise(before, after))
+			r.hear(slot, c.heard)
+			r.stand(after, round, own, c.heard)
+			differs = !r.nodes[slot].open && (nearer || c.grows(before, after) || c.sendsOtherwise(before, after))
 		}
 		if differs {
 			byWorker[worker] = append(byWorker[worker], slot)

@@ -13,8 +13,8 @@ const (
 	notableShare, rounding = 0.1, 1e-5
 )
 
-// judge tells whether two rows of the trace differ enough in one round's stance to matter.
-type judge struct {
+// comparer tells whether two rows of the trace differ enough in one round's stance to matter.
+type comparer struct {
 	*wire
 	round  int
 	probes []probe
@@ -29,49 +29,49 @@ type probe struct {
 	heard []float64
 }
 
-// newJudge tries every type of link. With two classes it takes a neighbour that is sure of
+// newComparer tries every type of link. With two classes it takes a neighbour that is sure of
 // either, without whose message the node is nearest to doubt. With more it takes a silent one.
-func newJudge(w *wire, round int) *judge {
-	j := &judge{wire: w, round: round, heard: make([]float32, w.width), row: make([]float32, w.Width())}
-	j.sent = [2][]float64{make([]float64, w.numbers), make([]float64, w.numbers)}
+func newComparer(w *wire, round int) *comparer {
+	c := &comparer{wire: w, round: round, heard: make([]float32, w.width), row: make([]float32, w.Width())}
+	c.sent = [2][]float64{make([]float64, w.numbers), make([]float64, w.numbers)}
 	for i, linkType := range w.Types {
 		if w.width > 1 || round == 0 {
-			j.probes = append(j.probes, probe{i, make([]float64, w.numbers)})
+			c.probes = append(c.probes, probe{i, make([]float64, w.numbers)})
 			continue
 		}
 		for _, sure := range []float32{-certain, certain} {
 			p := probe{i, make([]float64, 1)}
 			w.send(p.heard, slices.Repeat([]float32{sure}, w.Width()), round-1, p.heard, round, w.index[linkType.Mirror()])
-			j.probes = append(j.probes, p)
+			c.probes = append(c.probes, p)
 		}
 	}
-	return j
+	return c
 }
 
 // compare returns by how much two rows' stances differ, and how strong the stronger is.
-func (j *judge) compare(a, b []float32) (gap, strength float32) {
-	x, y := j.stance(a, j.round), j.stance(b, j.round)
-	for class := range j.numbers {
+func (c *comparer) compare(a, b []float32) (gap, strength float32) {
+	x, y := c.stance(a, c.round), c.stance(b, c.round)
+	for class := range c.numbers {
 		gap, strength = max(gap, abs(x[class]-y[class])), max(strength, abs(x[class]), abs(y[class]))
 	}
 	return gap, strength
 }
 
-func (j *judge) grows(before, after []float32) bool {
-	gap, strength := j.compare(before, after)
+func (c *comparer) grows(before, after []float32) bool {
+	gap, strength := c.compare(before, after)
 	return strength < 1 && gap > max(notableShare*strength, rounding)
 }
 
-func (j *judge) sendsOtherwise(before, after []float32) bool {
-	if gap, _ := j.compare(before, after); gap <= notable { // no message moves further than its stance
+func (c *comparer) sendsOtherwise(before, after []float32) bool {
+	if gap, _ := c.compare(before, after); gap <= notable { // no message moves further than its stance
 		return false
 	}
-	return slices.ContainsFunc(j.probes, func(p probe) bool {
+	return slices.ContainsFunc(c.probes, func(p probe) bool {
 		for i, row := range [2][]float32{before, after} {
-			j.send(j.sent[i], row, j.round, p.heard, j.round+1, p.index)
+			c.send(c.sent[i], row, c.round, p.heard, c.round+1, p.index)
 		}
-		for class, bits := range j.sent[0] {
-			if math.Abs(bits-j.sent[1][class]) > notable {
+		for class, bits := range c.sent[0] {
+			if math.Abs(bits-c.sent[1][class]) > notable {
 				return true
 			}
 		}
@@ -80,8 +80,8 @@ func (j *judge) sendsOtherwise(before, after []float32) bool {
 }
 
 // restless reports whether a node would send otherwise after the last round than in it.
-func (j *judge) restless(row, own, heard []float32) bool {
-	copy(j.row, row)
-	j.stand(j.row, j.round, own, heard)
-	return j.sendsOtherwise(row, j.row)
+func (c *comparer) restless(row, own, heard []float32) bool {
+	copy(c.row, row)
+	c.stand(c.row, c.round, own, heard)
+	return c.sendsOtherwise(row, c.row)
 }
