@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"iter"
+	"slices"
 
 	"kith.example/kith.git/eval"
 	"kith.example/kith.git/internal/parallel"
@@ -53,7 +54,8 @@ func (f Fresh) Keep(ctx context.Context, tx *store.Tx, workers int, published bo
 	var words Words
 	if f.Trace.Noted() {
 		words.Transcript = &f.Trace.Transcript
-		columns, writers = append(columns, traceColumn), append(writers, floats(f.Trace))
+		// It is the widest, and goes first lest one worker run on alone with it.
+		columns, writers = slices.Insert(columns, 0, traceColumn), slices.Insert(writers, 0, floats(f.Trace))
 	}
 	if f.Reasons != nil {
 		words.Columns, words.Last = f.Reasons.Names, f.Reasons.Last

@@ -37,7 +37,7 @@ type benchmark struct {
 	rounds [2]int
 	// part, if set, takes the time of one stage from another case, and runs nothing.
 	part    *part
-	twice   bool   // at least, since the first try may have to lay the graph out
+	twice   bool   // at least, since the first try may have to lay the graph out, or find fresh pages
 	rows    string // arcs or rows, written as in a command
 	limit   limit
 	targets []target

@@ -49,8 +49,7 @@ func slowRound(name, command string, t traffic, targets ...target) benchmark {
 // uneven a time that the difference between two runs says little.
 func wideRound(name, command string, t traffic, targets ...target) []benchmark {
 	const rounds = 40
-	whole := job(fmt.Sprint(rounds, " times: ", name), fmt.Sprint(command, " --tolerance 0 --rounds ", rounds), arcs, nil)
-	whole.twice = true
+	whole := job(fmt.Sprint(rounds, " times: ", name), fmt.Sprint(command, " --tolerance 0 --rounds ", rounds), arcs, nil).bestOfTwo()
 	one := whole.stage(name, "pass messages", rounds, targets...)
 	one.limit = t.inMemory
 	return []benchmark{whole, one}
@@ -61,6 +60,7 @@ func job(name, run, rows string, over limit, targets ...target) benchmark {
 }
 
 func (c benchmark) making(file string) benchmark { c.makes = file; return c }
+func (c benchmark) bestOfTwo() benchmark         { c.twice = true; return c }
 func (c benchmark) after(setup string) benchmark { c.setup = setup; return c }
 
 // ingest loads files of edges into a new store.

@@ -18,8 +18,8 @@ func nightlyCases() []benchmark {
 	for _, method := range []string{"bp", "auto"} {
 		store, cold := "web."+method, "ingest and cold "+method
 		cases = append(cases,
-			job(cold, "kith run --edges {web}/edges.tsv --priors {web}/priors.tsv --labels {web}/labels.tsv -o out.tsv --method "+method+" --store "+store, arcs, writing).making(store),
-			job("update and warm "+method, update+"; kith propagate --store out --warm -o out.tsv --method "+method, arcs, writing, times(1./3, cold)).after("cp -r {"+store+"} out"))
+			job(cold, "kith run --edges {web}/edges.tsv --priors {web}/priors.tsv --labels {web}/labels.tsv -o out.tsv --method "+method+" --store "+store, arcs, writing).making(store).bestOfTwo(),
+			job("update and warm "+method, update+"; kith propagate --store out --warm -o out.tsv --method "+method, arcs, writing, times(1./3, cold)).after("cp -r {"+store+"} out").bestOfTwo())
 	}
 	for _, small := range []struct{ name, flags string }{
 		{"no change", ""}, {"50 labels", "--labels {few}/labels.tsv"}, {"50 labels and 500 arcs", "--labels {few}/labels.tsv --add {few}/add.tsv --remove {few}/remove.tsv"},
