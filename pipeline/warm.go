@@ -98,9 +98,11 @@ func (e *engine) revise(ctx context.Context, task *learn.Task, from *start) (*pr
 		return nil, nil
 	}
 	var beliefs *propagate.Beliefs
-	course, err := from.last.Course(e.snapshot)
+	course, err := from.last.Course(ctx, e.snapshot, e.Graph)
 	if err == nil {
 		beliefs, err = propagate.Revise(ctx, e.Graph, task.Evidence, *course)
+	} else if errors.Is(err, propagate.ErrTooWide) {
+		task.CourseRounds = 0 // the next night is likely to change as many edges
 	}
 	if why, is := errors.AsType[propagate.Unrevisable](err); is {
 		from.Whole = string(why)

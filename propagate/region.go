@@ -121,7 +121,7 @@ func (r *region) open(ctx context.Context, slots []int32) error {
 		ids[i], ends = r.nodes[slot].id, ends+int(r.nodes[slot].degree)
 	}
 	if len(r.links)+ends > r.mostLinks {
-		return tooWide
+		return ErrTooWide
 	}
 	slices.Sort(ids)
 	links, err := r.beliefs.graph.Links(ctx, ids)

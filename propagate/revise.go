@@ -25,9 +25,8 @@ const (
 // Past is an earlier run of inference whose course was kept.
 type Past struct {
 	*Transcript
-	Nodes int // ids that it had
-	// Changes returns how today's edges differ from its own, or store.ErrManyChanges.
-	Changes func(ctx context.Context, workers, most int) (*store.EdgeChanges, error)
+	Nodes int                // ids that it had
+	Edges *store.EdgeChanges // since then
 	// Read fills in the columns of Beliefs for the nodes from first up.
 	Read func(first uint32, own, heard []float32, reached []Reached, degrees []uint32) error
 	// Pick returns the rows of the trace for some nodes, which rise.
@@ -49,7 +48,15 @@ type Unrevisable string
 
 func (u Unrevisable) Error() string { return string(u) }
 
-const tooWide Unrevisable = "the change reaches too much of the graph"
+// ErrTooWide is the commonest.
+const ErrTooWide Unrevisable = "the change reaches too much of the graph"
+
+// MostChanges returns how many edges and nodes may have changed for a revision to be
+// worth trying. A change seldom takes fewer links to follow than a node has.
+func MostChanges(g *Graph) int {
+	const bytesEach = 256
+	return int(min(min(g.Ends(), int64(g.Nodes))/2/widestShare, g.Space().Heap()/bytesEach))
+}
 
 // Revise returns the beliefs that an earlier run's rounds would reach on today's inputs.
 // It starts from the course of that run, and passes messages only where they differ.
@@ -63,14 +70,9 @@ func Revise(ctx context.Context, g *Graph, e *Evidence, past Past) (_ *Beliefs, 
 		return nil, Unrevisable("the classes or the kinds of prior have changed")
 	}
 	b := &Beliefs{Outcome: Outcome{Rounds: len(past.Rounds) - 1}, model: m, graph: g, evidence: e}
-	r := newReviser(b, past)
-	// A change seldom takes fewer links to follow than a node has.
-	most := int(int64(r.mostLinks) * e.Nodes / max(g.Ends(), e.Nodes))
-	edges, err := past.Changes(ctx, g.Space().Workers(), most)
-	if errors.Is(err, store.ErrManyChanges) {
-		return nil, tooWide
-	} else if err != nil {
-		return nil, err
+	r, edges, most := newReviser(b, past), past.Edges, MostChanges(g)
+	if past.boundless {
+		most = g.Nodes
 	}
 	defer func() {
 		if err != nil {
@@ -144,7 +146,7 @@ func (b *Beliefs) recall(ctx context.Context, past Past, most int) (_ []renewed,
 				continue
 			}
 			if found.Add(1) > int64(most) {
-				return tooWide
+				return ErrTooWide
 			}
 			if fact.reached() != 0 || reached[v].at(0) {
 				withEvidence.Add(1)

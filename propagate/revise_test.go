@@ -1,7 +1,6 @@
 package propagate
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -69,8 +68,7 @@ func (n *night) revised(t *testing.T, today *problem, threads int, boundless boo
 	trace := append(slices.Clone(n.trace), make([]float32, (len(today.facts)-len(n.facts))*width)...)
 	g, e := today.open(t, threads)
 	b, err := Revise(t.Context(), g, e, Past{
-		Transcript: &n.Transcript, Nodes: len(n.facts), boundless: boundless,
-		Changes: func(context.Context, int, int) (*store.EdgeChanges, error) { return changes, nil },
+		Transcript: &n.Transcript, Nodes: len(n.facts), boundless: boundless, Edges: changes,
 		Read: func(first uint32, own, heard []float32, reached []Reached, degrees []uint32) error {
 			if at := int(first); at < len(n.facts) {
 				copy(own, n.own[at*Width(n.classes):])

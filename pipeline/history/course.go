@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,14 +13,22 @@ import (
 )
 
 // Course returns the run as a revision on today's inputs starts from it, or a propagate.Unrevisable.
-func (r *Run) Course(today *store.Snapshot) (*propagate.Past, error) {
+// That is propagate.ErrTooWide if too many edges have changed, whatever the run kept.
+func (r *Run) Course(ctx context.Context, today *store.Snapshot, g *propagate.Graph) (*propagate.Past, error) {
 	switch {
-	case !r.Nodes.Has(reachColumn) || r.Inputs == nil:
-		return nil, propagate.Unrevisable(fmt.Sprintf("run %d kept no course of its messages", r.Number))
-	case !today.Extends(r.Inputs):
+	case r.Inputs == nil || !today.Extends(r.Inputs):
 		return nil, propagate.Unrevisable("the nodes have been numbered afresh")
 	case !slices.Equal(today.Layers(), r.Inputs.Layers()):
 		return nil, propagate.Unrevisable("the layers of edges have changed")
+	}
+	edges, err := today.EdgesSince(ctx, r.Inputs, g.Space().Workers(), propagate.MostChanges(g))
+	switch {
+	case errors.Is(err, store.ErrManyChanges):
+		return nil, propagate.ErrTooWide
+	case err != nil:
+		return nil, err
+	case !r.Nodes.Has(reachColumn):
+		return nil, propagate.Unrevisable(fmt.Sprintf("run %d kept no course of its messages", r.Number))
 	case r.Record.Report.Training != nil && !today.SameFeatures(r.Inputs):
 		return nil, propagate.Unrevisable("the features have changed")
 	}
@@ -28,10 +37,7 @@ func (r *Run) Course(today *store.Snapshot) (*propagate.Past, error) {
 		return nil, err
 	}
 	return &propagate.Past{
-		Transcript: words.Transcript, Nodes: r.Inputs.IDs(),
-		Changes: func(ctx context.Context, workers, most int) (*store.EdgeChanges, error) {
-			return today.EdgesSince(ctx, r.Inputs, workers, most)
-		},
+		Transcript: words.Transcript, Nodes: r.Inputs.IDs(), Edges: edges,
 		Read: func(first uint32, own, heard []float32, reached []propagate.Reached, degrees []uint32) error {
 			return cmp.Or(r.Beliefs(first, own, heard), r.Nodes.Rows(reachColumn, first, len(reached), func(id uint32, row []byte) error {
 				degree, n := binary.Uvarint(row)
