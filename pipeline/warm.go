@@ -73,12 +73,13 @@ func (e *engine) solve(ctx context.Context, method learn.Method, task *learn.Tas
 		return a, err
 	}
 	revised, err := e.revise(ctx, task, from)
-	if err != nil {
+	switch {
+	case err != nil:
 		return a, err
-	} else if revised != nil || from.FittedIn > 0 {
+	case revised != nil || from.FittedIn > 0:
 		a.Result, err = task.Reapply(ctx, method, from.learned, from.report, revised)
 		return answer{a.Result, from.learned}, err
-	} else if from.last != nil {
+	case from.last != nil:
 		from.Cold = "the model is given, so there is nothing to fit"
 	}
 	if a.Result, err = method.Run(ctx, task); err != nil {
